@@ -1,0 +1,65 @@
+"""Tiny datasets and results, in memory and on disk."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from trackbench.sequence import Sequence
+
+BOX = (10, 10, 20, 20)
+
+
+class NumberedFrames:
+    """Frames whose pixels hold their own number, counted from 1."""
+
+    path = Path("memory")
+
+    def read(self, start, length):
+        return (np.full((1, 1, 3), frame + 1) for frame in range(start, length))
+
+
+def sequence_of(truth, size=(100, 100), **fields):
+    return Sequence("s", np.array(truth, dtype=float), NumberedFrames(), stated_size=size, **fields)
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def write_rows(path, rows):
+    return write(path, "".join(",".join(map(str, np.atleast_1d(row))) + "\n" for row in rows))
+
+
+def write_images(folder, numbers, pattern="{:04d}.png", size=(64, 48)):
+    """Images as bright as their number."""
+    for number in numbers:
+        name = pattern.format(number)
+        image = np.full((size[1], size[0], 3), number % 256, dtype=np.uint8)
+        write(Path(folder, name), cv2.imencode(Path(name).suffix, image)[1].tobytes())
+
+
+def otb_video(name, truth=(BOX,) * 6, dataset="mine", images=None):
+    folder = Path("datasets", dataset, name)
+    write_rows(folder / "groundtruth_rect.txt", truth)
+    write_images(folder / "img", range(1, len(truth) + 1) if images is None else images)
+    return folder
+
+
+def vot_video(name, truth=(BOX,) * 6, dataset="vot2017", images="color"):
+    folder = Path("datasets", dataset, name)
+    write_rows(folder / "groundtruth.txt", truth)
+    if images is None:
+        write(folder / "sequence", "width=64\nheight=48\n")
+    else:
+        write_images(folder / images, range(1, len(truth) + 1), "{:08d}.jpg")
+    return folder
+
+
+def trajectories(folder):
+    """The text of every result file under a label's folder, without the times."""
+    paths = (path for path in Path(folder).rglob("[!.]*.txt") if "_time" not in path.name)
+    return {str(path.relative_to(folder)): path.read_text() for path in paths}

@@ -1,0 +1,33 @@
+"""Evaluate single-object visual trackers under the OTB and VOT protocols."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trackbench.api import evaluate, run, score
+    from trackbench.atomic import replacing
+    from trackbench.errors import TrackbenchError
+    from trackbench.frames import read_image
+    from trackbench.tracker import Box, Image, Reply, Tracker
+
+__all__ = [
+    "Box",
+    "Image",
+    "Reply",
+    "TrackbenchError",
+    "Tracker",
+    "evaluate",
+    "read_image",
+    "replacing",
+    "run",
+    "score",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import an export on first use, so that `trackbench --help` does not pay for numpy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'trackbench' has no attribute {name!r}")
+    homes = ("errors", "atomic", "tracker", "frames", "api")
+    modules = (import_module(f"trackbench.{home}") for home in homes)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -1,0 +1,133 @@
+"""VOT's overlap, which counts pixels: that of the toolkit behind the 2015–2018 tables.
+
+Vertices are rounded and edges are included, so a w×h box covers (w + 1)×(h + 1) pixels.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from trackbench import limits
+from trackbench.overlap.scanline import Pixels, Polygons, Spans, scan, stretches
+from trackbench.regions import Floats, Regions, is_polygon, is_present, round_half_away, vertices
+
+Bounds = tuple[int, int]
+"""The last column and row that count."""
+
+
+def raster_overlap(
+    truth: Regions, reported: Regions, bounds: Bounds | None, *, vot2015: bool = False
+) -> Floats:
+    """Shared pixels over covered pixels; (frames,). NaN where one is missing or both are empty.
+
+    `vot2015` selects that year's older rule, which does not round vertices. Without `bounds`,
+    pixels count as far from the origin as the largest image allowed.
+    """
+    near = 0 if bounds else -limits.IMAGE_SIDE_PX
+    far = np.array(bounds or (-near, -near), dtype=np.float32)[:, None]
+    pair = [_polygons(truth), _polygons(reported)]
+    lows, highs = np.array([p.min(1) for p in pair]), np.array([p.max(1) for p in pair])
+    if not vot2015:
+        lows, highs = np.floor(lows), np.ceil(highs)
+    lows, highs = np.maximum(lows, near), np.minimum(highs, far)
+    extents_meet = (highs.min(0) > lows.max(0)).all(axis=0)
+
+    if vot2015:  # Its canvas starts at a fraction of a pixel, which differs from pair to pair.
+        corner = lows.min(0)
+        pair = [polygons - corner[:, None] for polygons in pair]
+        canvas = np.maximum(highs.max(0) - corner, 0).astype(np.int32)
+    else:
+        pair = [_rounded(polygons) - near for polygons in pair]
+        canvas = np.full((2, len(truth)), far - near, dtype=np.int32)
+    are_boxes = [not (vot2015 or is_polygon(regions).any()) for regions in (truth, reported)]
+
+    shared, covered = np.zeros((2, len(truth)))
+    for part in stretches(
+        [p for p, is_box in zip(pair, are_boxes, strict=True) if not is_box], canvas
+    ):
+        one, other = (polygons[..., part] for polygons in pair)
+        shared[part], covered[part] = _count(one, other, canvas[:, part], are_boxes, vot2015)
+    overlaps = np.divide(shared, covered, out=np.full(len(truth), np.nan), where=covered > 0)
+    overlaps[~extents_meet] = 0
+    return np.where(is_present(truth) & is_present(reported), overlaps, np.nan)
+
+
+class Misses:
+    """Tells, a frame at a time, whether a region's overlap with the truth is zero."""
+
+    def __init__(self, truth: Regions, bounds: Bounds) -> None:
+        self._truth, self._bounds = truth, bounds
+        polygons = _rounded(_polygons(truth))
+        canvas = np.full((len(truth), 2), bounds, dtype=np.int32).T
+        parts = stretches([polygons], canvas)
+        self._inner = np.vstack([_inner_pixels(polygons[..., p], canvas[:, p]) for p in parts])
+
+    def at(self, frame: int, region: Floats) -> bool:
+        # A box that holds one of the truth's pixels, with a margin for rounding, is no miss. That
+        # settles nearly every frame, far more cheaply than measuring the overlap.
+        if len(region) == 4:
+            (x, y, width, height), (column, row) = region.tolist(), self._inner[frame].tolist()
+            if x + 1 <= column <= x + width - 1 and y + 1 <= row <= y + height - 1:
+                return False
+        truth = self._truth[frame : frame + 1]
+        return bool(raster_overlap(truth, region[None], self._bounds)[0] <= 0)
+
+
+def _polygons(regions: Regions) -> Polygons:
+    """The toolkit holds coordinates as float32, which decides how x + width rounds."""
+    polygons = vertices(regions.astype(np.float32))
+    polygons[np.isnan(polygons)] = 0
+    return polygons
+
+
+def _rounded(polygons: Polygons) -> Polygons:
+    return round_half_away(polygons).astype(np.float32)
+
+
+def _count(
+    truth: Polygons, reported: Polygons, canvas: Pixels, are_boxes: list[bool], vot2015: bool
+) -> tuple[Floats, Floats]:
+    """Pixels in both and pixels in either. Boxes, the usual reply, need no scan."""
+    if all(are_boxes):
+        one, other = _pixel_boxes(truth, canvas), _pixel_boxes(reported, canvas)
+        shared = _areas(np.vstack([np.maximum(one, other)[:2], np.minimum(one, other)[2:]]))
+        return shared, _areas(one) + _areas(other) - shared
+    spans = _scan_truth(truth.tobytes(), canvas.tobytes(), canvas.shape[1], vot2015)
+    if are_boxes[1]:
+        boxes = _pixel_boxes(reported, canvas)
+        shared = spans.shared_with_boxes(boxes)
+        return shared, spans.areas + _areas(boxes) - shared
+    others = scan(reported, canvas, vot2015)
+    shared = spans.shared_with(others)
+    return shared, spans.areas + others.areas - shared
+
+
+@lru_cache(maxsize=256)
+def _scan_truth(polygons: bytes, canvas: bytes, frames: int, vot2015: bool) -> Spans:
+    """Every run of every tracker meets the same truth, so its spans are kept."""
+    return scan(
+        np.frombuffer(polygons, np.float32).reshape(2, -1, frames),
+        np.frombuffer(canvas, np.int32).reshape(2, frames),
+        vot2015,
+    )
+
+
+def _pixel_boxes(corners: Polygons, canvas: Pixels) -> Pixels:
+    """First and last column and row of rounded boxes; (4, frames). A flat box has no pixels."""
+    low, high = corners.min(axis=1), corners.max(axis=1)
+    last = np.where(high > low, np.clip(high, -1, canvas), -1)
+    return np.vstack([np.clip(low, 0, canvas + 1), last]).astype(np.int32)
+
+
+def _areas(boxes: Pixels) -> Floats:
+    return np.asarray(np.maximum(boxes[2:] - boxes[:2] + 1, 0).prod(axis=0, dtype=np.float64))
+
+
+def _inner_pixels(polygons: Polygons, canvas: Pixels) -> Floats:
+    """Column and row of a filled pixel that is off the image's edge, or NaN; (frames, 2)."""
+    spans = scan(polygons, canvas, vot2015=False)
+    filled = spans.per_frame > 0
+    middle = (np.cumsum(spans.per_frame) - (spans.per_frame + 1) // 2)[filled]
+    pixels = np.full((len(filled), 2), np.nan)
+    pixels[filled] = np.c_[(spans.left[middle] + spans.right[middle]) // 2, spans.row[middle]]
+    return np.where((pixels > 0) & (pixels < canvas.T), pixels, np.nan)

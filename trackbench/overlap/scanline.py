@@ -1,0 +1,126 @@
+"""Polygons as runs of pixels, filled by the rule of VOT's toolkit.
+
+No mask is drawn, so time and memory follow a region's height and not its area. Polygons are
+(2, vertices, frames) arrays of x and y; a canvas is (2, frames), the last column and row.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackbench.regions import Floats
+
+Polygons = NDArray[np.float32]
+Pixels = NDArray[np.int32]
+Indices = NDArray[np.int64]
+
+CROSSINGS_AT_ONCE = 2**20
+COLUMN_BITS = 40  # A crossing sorts as one integer: its row, and in these low bits its column.
+COLUMN_ZERO = 2 ** (COLUMN_BITS - 1)
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Disjoint runs of pixels, ends included, in order of frame, row and column."""
+
+    per_frame: Indices
+    row: Pixels
+    left: Pixels
+    right: Pixels
+
+    def total(self, per_span: Pixels | Floats) -> Floats:
+        """Sum a value over each frame's spans."""
+        filled = self.per_frame > 0
+        sums = np.zeros(len(filled))
+        sums[filled] = np.add.reduceat(
+            per_span, (np.cumsum(self.per_frame) - self.per_frame)[filled]
+        )
+        return sums
+
+    @cached_property
+    def areas(self) -> Floats:
+        return self.total(self.right - self.left + 1)
+
+    def shared_with_boxes(self, boxes: Pixels) -> Floats:
+        """Pixels inside each frame's box: (4, frames), its first and last column and row."""
+        left, top, right, bottom = (np.repeat(edge, self.per_frame) for edge in boxes)
+        inside = np.minimum(self.right, right) - np.maximum(self.left, left) + 1
+        return self.total(inside * ((inside > 0) & (top <= self.row) & (self.row <= bottom)))
+
+    def shared_with(self, other: "Spans") -> Floats:
+        """Pixels in both: lay all rows end to end, and ask how many of ours lie before a point."""
+        if len(self.row) == 0:
+            return np.zeros(len(self.per_frame))
+        filled = np.repeat(np.cumsum(np.append(0, self.right - self.left + 1)), 2)[1:-1]
+        before = np.interp(other._on_one_line(), self._on_one_line(), filled)
+        return other.total(before[1::2] - before[::2])
+
+    def _on_one_line(self) -> Floats:
+        pitch = 2.0**16  # more than any canvas's side
+        frame = np.repeat(np.arange(len(self.per_frame)), self.per_frame)
+        start = (frame * pitch + self.row) * pitch
+        return np.column_stack([start + self.left, start + self.right + 1]).ravel()
+
+
+def stretches(polygons: list[Polygons], canvas: Pixels) -> list[slice]:
+    """Ranges of frames that are small enough to scan in one go."""
+    crossings = np.zeros(canvas.shape[1])
+    for _, ys in polygons:
+        crossings += np.minimum(np.abs(ys - np.roll(ys, 1, axis=0)) + 1, canvas[1] + 1).sum(axis=0)
+    cuts = np.flatnonzero(np.diff(np.cumsum(crossings) // CROSSINGS_AT_ONCE)) + 1
+    return list(map(slice, [0, *cuts], [*cuts, len(crossings)]))
+
+
+def scan(polygons: Polygons, canvas: Pixels, vot2015: bool) -> Spans:
+    """Fill each row between its sorted crossings with the polygon's edges.
+
+    A crossing that equals the next is skipped alone, and any other pairs up with the next. The
+    rule of 2015 skips none, and leaves out each span's right end.
+    """
+    top = np.clip(polygons[1].min(axis=0), 0, canvas[1]).astype(np.int64)
+    heights = np.clip(polygons[1].max(axis=0), 0, canvas[1]).astype(np.int64) - top + 1
+    first_line = np.cumsum(heights) - heights  # Lines number all frames' rows, one after another.
+    keys = np.sort(_crossings(polygons, canvas[1], first_line - top, vot2015))
+    line = keys >> COLUMN_BITS
+
+    can_pair = (line[:-1] == line[1:]) & (vot2015 | (keys[:-1] != keys[1:]))
+    position = np.arange(len(can_pair))
+    last_break = np.maximum.accumulate(np.where(can_pair, -1, position))
+    starts = np.flatnonzero((position - last_break) & 1)
+
+    line = line[starts]
+    frame = np.repeat(np.arange(len(top)), heights)[line]
+    column_zero = (line << COLUMN_BITS) + COLUMN_ZERO
+    left = np.maximum(keys[starts], column_zero)
+    right = np.minimum(keys[starts + 1], column_zero + canvas[0, frame]) - vot2015
+    left[1:] = np.maximum(left[1:], right[:-1] + 1)  # Two spans may touch in one pixel.
+    kept = left <= right
+    columns = (line - (first_line - top)[frame], left - column_zero, right - column_zero)
+    return Spans(
+        np.bincount(frame[kept], minlength=len(top)), *(c[kept].astype(np.int32) for c in columns)
+    )
+
+
+def _crossings(
+    polygons: Polygons, last_row: Pixels, line_of_row_0: Indices, vot2015: bool
+) -> Indices:
+    """Where each edge crosses each row on the canvas, with the column truncated, as sort keys."""
+    x, y = polygons.astype(np.float64)
+    across, down = np.roll(x, 1, axis=0) - x, np.roll(y, 1, axis=0) - y
+    low, high = np.minimum(y, y + down), np.maximum(y, y + down)
+    first = np.clip(np.floor(low) + 1 if vot2015 else low, 0, last_row + 1).astype(np.int64)
+    last = np.clip(np.floor(high), -1, last_row).astype(np.int64)
+    counts = np.where(down == 0, 0, np.maximum(last - first + 1, 0)).ravel()
+
+    def per_crossing(per_edge: NDArray[Any]) -> NDArray[Any]:
+        return np.repeat(per_edge.ravel(), counts)
+
+    row = np.arange(counts.sum()) - per_crossing(np.cumsum(counts) - counts - first.ravel())
+    column = per_crossing(x) + (row - per_crossing(y)) * per_crossing(across) / per_crossing(down)
+    line = row + per_crossing(np.broadcast_to(line_of_row_0, x.shape))
+    keys: Indices = np.clip(column, 1 - COLUMN_ZERO, COLUMN_ZERO - 1).astype(np.int64)
+    keys += (line << COLUMN_BITS) + COLUMN_ZERO
+    return keys

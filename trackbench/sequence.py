@@ -1,0 +1,88 @@
+"""One annotated target in one video."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from trackbench.errors import TrackbenchError
+from trackbench.frames import ImageFolder, VideoFile
+from trackbench.regions import Flags, Regions, enclosing_boxes, is_present
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    """Annotations, and where the frames would be. Nothing here needs the frames on disk.
+
+    Attributes:
+        truth: A region per frame, counted from zero.
+        origin: What the dataset's files, and its result files, call the first pixel: 0 or 1.
+        stated_size: Width and height, where the annotations give them.
+        tags: Per-frame labels, such as occlusion.
+        attributes: Labels of the whole sequence.
+        absent: Frames in which the dataset says that the target cannot be seen.
+        poor_starts: Frames on which no TRE run may start.
+        lead_in: Annotated frames before the official start, which some toolkits include.
+        is_withheld: Only the first frame's truth is public; a server scores the rest.
+    """
+
+    name: str
+    truth: Regions
+    frames: ImageFolder | VideoFile
+    origin: int = 0
+    stated_size: tuple[int, int] | None = None
+    tags: Mapping[str, Flags] = field(default_factory=dict)
+    attributes: tuple[str, ...] = ()
+    absent: Flags | None = None
+    poor_starts: tuple[range, ...] = ()
+    lead_in: Regions = field(default_factory=lambda: np.empty((0, 4)))
+    is_withheld: bool = False
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @cached_property
+    def boxes(self) -> Regions:
+        return enclosing_boxes(self.truth)
+
+    @cached_property
+    def visible(self) -> Flags:
+        """Frames with a target to start on or to lose."""
+        has_size: Flags = (self.boxes[:, 2] > 0) & (self.boxes[:, 3] > 0) & is_present(self.boxes)
+        return has_size if self.absent is None else has_size & ~self.absent
+
+    @cached_property
+    def valid(self) -> Flags:
+        """Frames that OTB's scorer accepts: in one-based files, all four numbers are positive."""
+        positive = self.boxes + np.array([1, 1, 0, 0]) > 0
+        return np.asarray(positive[:, 0 if self.origin else 2 :].all(axis=1))
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Width and height of the frames."""
+        size = self.stated_size or self.frames.size()
+        if size is None:
+            raise TrackbenchError(
+                f"{self.name}: overlap is cut at the image's edge, but its size is unknown; put "
+                f"the first frame in {self.frames.path} or, in VOT's layout, add width= and "
+                "height= to the file `sequence`"
+            )
+        return size
+
+    @property
+    def last_pixel(self) -> tuple[int, int]:
+        """Its column and row: how far VOT looks when it decides on a failure."""
+        return self.size[0] - 1, self.size[1] - 1
+
+    def check_frames(self) -> None:
+        """Refuse to run on frames that do not match the annotations one to one."""
+        count = self.frames.count(len(self))
+        if count != len(self):
+            gap = self.frames.first_gap()
+            raise TrackbenchError(
+                f"{self.name} has {len(self)} annotations but {count} frames in {self.frames.path}"
+                + (f"; image {gap} is missing" if gap else "")
+                + "; fetch or copy the sequence again"
+            )
+        self.frames.size()

@@ -1,0 +1,70 @@
+"""Where OTB's runs begin (Wu, Lim and Yang, 2013): one pass, and the two robustness tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trackbench.errors import TrackbenchError
+from trackbench.regions import Floats, round_half_away, shifted
+from trackbench.sequence import Sequence
+
+TRE_RUNS = 20
+TRE_SHORTEST_RUN = 20
+SRE_SHIFTS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+SRE_CORNERS = {
+    "topLeft": (-1, -1, 0, 0),
+    "topRight": (0, -1, 1, 0),
+    "bottomLeft": (-1, 0, 0, 1),
+    "bottomRight": (0, 0, 1, 1),
+}
+SRE_SCALES = {"scale_8": 0.8, "scale_9": 0.9, "scale_11": 1.1, "scale_12": 1.2}
+SRE_RUNS = (*SRE_SHIFTS, *SRE_CORNERS, *SRE_SCALES)
+
+
+@dataclass(frozen=True)
+class Start:
+    """The frame that a run starts on, and which of `SRE_RUNS` perturbs its box, if any."""
+
+    frame: int = 0
+    perturbation: str | None = None
+
+
+def temporal_starts(sequence: Sequence) -> list[Start]:
+    """TRE: 20 starts spread evenly over the frames that are fit to start on."""
+    is_fit = sequence.valid & sequence.visible
+    for frames in sequence.poor_starts:
+        is_fit[frames.start : frames.stop] = False
+    fit = np.flatnonzero(is_fit)
+    last = int(np.count_nonzero(fit <= len(sequence) - TRE_SHORTEST_RUN))
+    if last == 0:
+        raise TrackbenchError(
+            f"{sequence.name} is too short for TRE, whose runs have {TRE_SHORTEST_RUN} frames or "
+            "more; leave it out with --sequences"
+        )
+    positions = [run * last // (TRE_RUNS - 1) for run in range(TRE_RUNS - 1)]
+    return [Start(int(fit[position])) for position in (*positions, last - 1)]
+
+
+def spatial_starts() -> list[Start]:
+    """SRE: 12 starts on the first frame, each with its box off in another way."""
+    return [Start(0, perturbation) for perturbation in SRE_RUNS]
+
+
+def perturbed(box: Floats, perturbation: str, size: tuple[int, int]) -> Floats:
+    """An SRE run's first box, computed in OTB's one-based coordinates and kept inside the image."""
+    x, y, width, height = shifted(box[None], 1)[0]
+    corner, extent = np.array([x, y]), np.array([width, height])
+    if perturbation in SRE_SHIFTS:
+        corner = corner + np.ceil(0.1 * extent) * SRE_SHIFTS[perturbation]
+    elif perturbation in SRE_CORNERS:
+        edges = np.concatenate([corner, corner + extent - 1])
+        outward = np.array(SRE_CORNERS[perturbation])
+        moved = np.where(
+            outward, round_half_away(edges + 0.1 * np.tile(extent, 2) * outward), edges
+        )
+        corner, extent = moved[:2], moved[2:] - moved[:2] + 1
+    else:
+        scaled = SRE_SCALES[perturbation] * extent
+        corner, extent = round_half_away(corner + extent / 2 - scaled / 2), round_half_away(scaled)
+    corner = np.maximum(corner, 1)
+    return np.concatenate([corner - 1, np.minimum(extent, size - corner + 1)])
