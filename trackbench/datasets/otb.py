@@ -1,0 +1,86 @@
+"""OTB's layout: `<video>/img/0001.jpg` and `<video>/groundtruth_rect.txt`, counted from one."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from trackbench.datasets.listing import Listing, read_truth, with_file
+from trackbench.frames import ImageFolder
+from trackbench.names import NameIndex
+from trackbench.rows import read_text
+from trackbench.sequence import Sequence
+
+TIGER1_ROWS = 354
+TIGER1_LEAD_IN = 5  # Official runs start on frame 6, the first in which the target is clear.
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the benchmark's authors say of a target. Ranges hold image numbers."""
+
+    subsets: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    images: tuple[range, ...] = ()
+    poor_starts: tuple[range, ...] = ()
+
+
+@cache
+def targets() -> dict[str, Target]:
+    """The 100 targets of OTB-100."""
+    table = Path(__file__).with_name("otb.csv").read_text(encoding="utf-8")
+    return {
+        row["name"]: Target(
+            tuple(row["subsets"].split()),
+            tuple(row["attributes"].split()),
+            _ranges(row["images"]),
+            _ranges(row["poor_starts"]),
+        )
+        for row in csv.DictReader(table.splitlines())
+    }
+
+
+def members(benchmark: str) -> list[str]:
+    """The targets in `otb100`, `otb50` or `otb2013`."""
+    return [name for name, facts in targets().items() if benchmark in ("otb100", *facts.subsets)]
+
+
+def find(folder: Path) -> Listing:
+    official = NameIndex(targets())
+    found: Listing = {}
+    for path in with_file(folder, "groundtruth_rect*.txt"):
+        number = path.stem.removeprefix("groundtruth_rect").lstrip(".")
+        if number and not (number.isdigit() and read_text(path).strip()):
+            continue  # Human4's first file is empty.
+        name = f"{path.parent.name}-{number}" if number else path.parent.name
+        name = official.find(name) or name
+        found[name] = partial(_load, name, path)
+    return found
+
+
+def _load(name: str, path: Path) -> Sequence:
+    truth = read_truth(path, origin=1)
+    facts = targets().get(name, Target())
+    skipped = TIGER1_LEAD_IN if (name, len(truth)) == ("Tiger1", TIGER1_ROWS) else 0
+    frames = ImageFolder(path.parent / "img")
+    if facts.images and len(facts.images[0]) == len(truth):
+        frames = ImageFolder(frames.path, facts.images[0].start, is_excerpt=True)
+    elif name == "Tiger1" and len(truth) - skipped == TIGER1_ROWS - TIGER1_LEAD_IN:
+        frames = ImageFolder(frames.path, 1 + TIGER1_LEAD_IN)
+    first = max(frames.first, 1)
+    return Sequence(
+        name,
+        truth[skipped:],
+        frames,
+        origin=1,
+        attributes=facts.attributes,
+        poor_starts=tuple(
+            range(max(r.start - first, 0), r.stop - first) for r in facts.poor_starts
+        ),
+        lead_in=truth[:skipped],
+    )
+
+
+def _ranges(text: str) -> tuple[range, ...]:
+    ends = (span.split("-") for span in text.split())
+    return tuple(range(int(first), int(last) + 1) for first, last in ends)

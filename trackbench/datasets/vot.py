@@ -1,0 +1,65 @@
+"""VOT's layout: `<sequence>/groundtruth.txt`, tag files, and images beside them or in `color/`."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from trackbench.datasets.listing import (
+    Listing,
+    only_listed,
+    read_frame_flags,
+    read_truth,
+    with_file,
+)
+from trackbench.errors import TrackbenchError
+from trackbench.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile, check_size
+from trackbench.rows import read_text
+from trackbench.sequence import Sequence
+
+OFFICIAL_TAGS = ("camera_motion", "illum_change", "motion_change", "occlusion", "size_change")
+
+
+def find(folder: Path, tags: tuple[str, ...] | None = None) -> Listing:
+    """With `tags`, other tag files are passed over."""
+    folders = [path.parent for path in with_file(folder, "groundtruth.txt")]
+    found: Listing = {path.name: partial(_load, path, tags) for path in folders}
+    return only_listed(found, folder / "list.txt")
+
+
+def _load(folder: Path, tags: tuple[str, ...] | None) -> Sequence:
+    truth = read_truth(folder / "groundtruth.txt", polygons=True)
+    tag_files = {
+        path.stem: path
+        for path in (*sorted(folder.glob("[!.]*.label")), *sorted(folder.glob("[!.]*.tag")))
+        if tags is None or path.stem in tags
+    }
+    return Sequence(
+        folder.name,
+        truth,
+        _frames(folder, len(truth)),
+        stated_size=_stated_size(folder / "sequence"),
+        tags={
+            tag: read_frame_flags(path, len(truth), may_be_short=True)
+            for tag, path in tag_files.items()
+        },
+    )
+
+
+def _frames(folder: Path, length: int) -> ImageFolder | VideoFile:
+    images = next((folder / name for name in ("color", "img") if (folder / name).is_dir()), folder)
+    if (images / "00000000.jpg").exists() and (images / f"{length:08d}.jpg").exists():
+        return ImageFolder(images, first=1)  # Some copies have a stray image before the first.
+    videos = [path for path in folder.iterdir() if path.suffix.lower() in VIDEO_SUFFIXES]
+    frames = ImageFolder(images)
+    return VideoFile(videos[0]) if len(videos) == 1 and not frames.count() else frames
+
+
+def _stated_size(path: Path) -> tuple[int, int] | None:
+    text = read_text(path).lower() if path.is_file() else ""
+    sides = dict(re.findall(r"^\s*(width|height)\s*=\s*(.*?)\s*$", text, re.MULTILINE))
+    if len(sides) < 2:
+        return None
+    try:
+        return check_size((int(sides["width"]), int(sides["height"])), path)
+    except ValueError:
+        raise TrackbenchError(f"{path}: width and height must be whole numbers: {sides}") from None
