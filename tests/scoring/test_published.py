@@ -1,0 +1,90 @@
+"""Published raw results must get the published scores."""
+
+import csv
+from itertools import groupby
+
+import numpy as np
+import pytest
+
+from builders import NumberedFrames
+from trackbench.catalogue import open_dataset
+from trackbench.datasets import otb
+from trackbench.experiment import EXPERIMENTS, track
+from trackbench.scoring.eao import typical_lengths
+from trackbench.sequence import Sequence
+from trackbench.starts import Start
+from trackbench.store.foreign import ForeignResults
+from trackbench.trajectory import Code
+
+
+def test_every_expected_score_is_matched(cli, shared, reference):
+    expected = list(csv.DictReader((shared / "expected.csv").read_text().splitlines()))
+    assert len(expected) == 100
+
+    def table(row):
+        return row["dataset"], row["experiment"]
+
+    places = ("--data", reference / "datasets", "--results", reference / "results")
+    for (dataset, experiment), rows in groupby(sorted(expected, key=table), table):
+        scores = cli.rows(f"score {dataset} --experiment {experiment}", *places)
+        by_tracker = {score["tracker"]: score for score in scores}
+        for row in rows:
+            wanted = pytest.approx(float(row["computed"]), abs=float(row["tolerance"]))
+            assert by_tracker[row["tracker"]][row["metric"]] == wanted, row
+
+
+@pytest.mark.parametrize(("name", "official"), [("vot2016", (108, 371)), ("vot2017", (100, 356))])
+def test_the_estimated_interval_is_the_official_one(reference, name, official):
+    sequences = open_dataset(name, reference / "datasets").sequences
+    assert typical_lengths(map(len, sequences)) == official
+
+
+def test_subsets_and_attributes_have_their_official_sizes(reference):
+    for name, size in {"otb100": 100, "otb50": 50, "otb2013": 51}.items():
+        assert len(open_dataset(name, reference / "datasets").sequences) == size
+    assert sum("SV" in target.attributes for target in otb.targets().values()) == 65
+    uav = open_dataset("uav123", reference / "datasets").sequences
+    assert sum("SV" in sequence.attributes for sequence in uav) == 109
+
+
+class Replay:
+    """A tracker and its clock, repeating a published run's replies and times."""
+
+    def __init__(self, published):
+        self.published = published
+
+    def start(self, frame):
+        self.frame = frame
+
+    def stop(self):
+        return np.nan_to_num(self.published.seconds[self.frame])
+
+    def init(self, image, box):
+        pass
+
+    def update(self, image):
+        """The reply is on the frame before the next one that was shown, if it did not fail."""
+        codes, shown = self.published.codes, np.flatnonzero(self.published.seconds > 0)
+        last_region = np.flatnonzero(codes == Code.REPORTED)[-1]
+        landing = max(last_region, self.frame)
+        for upcoming in shown[shown > self.frame][:1]:
+            landing = upcoming - (5 if codes[upcoming] == Code.INITIALISED else 1)
+        region = self.published.regions[landing]
+        return (-99, -99, 9, 9) if np.isnan(region[0]) else region[~np.isnan(region)]
+
+
+def test_the_real_time_loop_retraces_the_challenges_own_runs(reference):
+    """ECO is slow enough to drop most frames, and so meets every rule of the clock."""
+    dataset = open_dataset("vot2017", reference / "datasets")
+    realtime = EXPERIMENTS["realtime"].configured(50, None)
+    stored = ForeignResults(reference / "results/vot2017/ECO", realtime, dataset.listing)
+    differing = []
+    for real in dataset.sequences:
+        (published,) = stored.runs(real)
+        replay = Replay(published)
+        sequence = Sequence(real.name, real.truth, NumberedFrames(), stated_size=real.size)
+        ours = track(replay, sequence, realtime, Start(), replay)
+        if not np.array_equal(ours.codes, published.codes):
+            differing.append(real.name)
+    # The files round their times, and on that sequence a delay comes to within 0.001 of a half.
+    assert differing == ["helicopter"]

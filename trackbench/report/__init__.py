@@ -1,0 +1,1 @@
+"""Scores of several trackers side by side, as tables and plots."""

@@ -1,0 +1,209 @@
+"""Score every label of one experiment on one dataset."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from trackbench.catalogue import Dataset
+from trackbench.errors import TrackbenchError
+from trackbench.experiment import Experiment
+from trackbench.scoring import eao, one_pass, vot
+from trackbench.scoring.summary import Scorer, Summary, effort
+from trackbench.sequence import Sequence
+from trackbench.store.labels import LabelResults, label_folders
+from trackbench.trajectory import Trajectory
+
+BREAKDOWNS = ("sequence", "attribute", "tag")
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One tracker's scores. `parts` has those per sequence, attribute or tag, with their counts."""
+
+    label: str
+    sequences: int
+    is_complete: bool
+    summary: Summary
+    effort: dict[str, float | None]
+    budget_ms: float | None
+    parts: dict[str, tuple[int, Summary]]
+
+    @property
+    def headline(self) -> float:
+        return next(iter(self.summary.metrics.values())) or 0.0
+
+
+@dataclass
+class Leaderboard:
+    """Entries, best first and incomplete ones last.
+
+    `faults` are results that could not be used, and `notes` things that a reader should know.
+    """
+
+    dataset: Dataset
+    experiment: Experiment
+    by: str | None = None
+    overlap: str = "raster"
+    entries: list[Entry] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.by not in (None, *BREAKDOWNS):
+            raise TrackbenchError(f"scores go by {', '.join(BREAKDOWNS)}, not by {self.by!r}")
+        if self.overlap not in ("raster", "exact"):
+            raise TrackbenchError(f"the overlap is raster or exact, not {self.overlap!r}")
+        self.sequences = [one for one in self.dataset.sequences if not one.is_withheld]
+        if not self.sequences:
+            raise TrackbenchError(
+                f"the truth of these {self.dataset.name} sequences is withheld, so only its server "
+                f"can score them; `trackbench pack {self.dataset.name}` makes the submission"
+            )
+        if self.by in ("attribute", "tag") and not any(
+            one.attributes if self.by == "attribute" else one.tags for one in self.sequences
+        ):
+            raise TrackbenchError(f"{self.dataset.name} has no {self.by}s; try --by sequence")
+        self.interval: tuple[int, int] | None = None
+        self._scorer = self._choose_scorer()
+
+    def add_stored(self, results: Path, labels: Iterable[str] = ()) -> "Leaderboard":
+        """Score the labels asked for, or all that have results for this experiment."""
+        labels, absent = list(labels), []
+        for folder in label_folders(self.dataset, results, labels):
+            stored = LabelResults(folder, self.dataset, self.experiment)
+            budget_ms = stored.record.budget_ms if stored.record else None
+            try:
+                if not self.add(folder.name, stored.read(self.sequences), budget_ms):
+                    absent += [] if stored.faults else [stored.explain_absence()]
+            except TrackbenchError as error:
+                stored.faults.append(str(error))
+            self.faults += stored.faults
+            self.notes += stored.notes
+        (self.faults if labels or not self.entries else self.notes).extend(absent)
+        if not self.entries:
+            raise TrackbenchError(
+                "\n".join(dict.fromkeys(self.faults))
+                or f"no results in {self.dataset.result_folders(results)[0]}; run a tracker, or "
+                "put a folder of another toolkit's results there"
+            )
+        return self
+
+    def add(
+        self, label: str, runs: Iterator[tuple[Sequence, list[Trajectory]]], budget_ms: float | None
+    ) -> bool:
+        """Score one tracker, a sequence at a time; False if it has no runs."""
+        measures: dict[Sequence, Any] = {}
+        made: list[Trajectory] = []
+        for sequence, trajectories in runs:
+            if self.experiment.is_one_pass:
+                trajectories = [one_pass.repaired(run, sequence) for run in trajectories]
+            measures[sequence] = self._scorer.measure(sequence, trajectories)
+            made += trajectories
+        if not measures:
+            return False
+        is_complete = len(measures) == len(self.sequences)
+        summary = self._scorer.summarise(list(measures.values()))
+        self.entries.append(
+            Entry(
+                label,
+                len(measures),
+                is_complete,
+                summary,
+                effort(made),
+                budget_ms,
+                self._parts(measures),
+            )
+        )
+        self.entries.sort(key=lambda entry: (not entry.is_complete, -entry.headline, entry.label))
+        if not is_complete:
+            missing = [one.name for one in self.sequences if one not in measures]
+            self.notes.append(
+                f"{label} is incomplete and so not ranked: it lacks {len(missing)} of "
+                f"{len(self.sequences)} sequences ({', '.join(missing[:5])}"
+                f"{', …' * (len(missing) > 5)}); --sequences scores everyone on the same subset"
+            )
+        return True
+
+    @property
+    def title(self) -> str:
+        """What was scored, with everything that makes figures incomparable."""
+        dataset, count = self.dataset, len(self.sequences)
+        full = dataset.full_size - (len(dataset.sequences) - count)
+        parts = [
+            dataset.title,
+            self.experiment.name,
+            f"{count} of {full} sequences"
+            if count < full
+            else f"{count} sequence{'s' * (count > 1)}",
+        ]
+        if self.experiment.budget_ms is not None:
+            budgets = sorted({budget_text(entry.budget_ms) for entry in self.entries})
+            parts.append(f"budget {' and '.join(budgets)}")
+        if self.interval:
+            estimated = self.interval != dataset.benchmark.eao_interval
+            parts.append(
+                "EAO over {}–{} frames".format(*self.interval) + " (estimated)" * estimated
+            )
+        if self.overlap == "exact" and not self.experiment.is_one_pass:
+            parts.append("exact overlap")
+        return ", ".join(parts)
+
+    def rows(self) -> list[Row]:
+        """A row per tracker, or per tracker and sequence, attribute or tag."""
+        rows = []
+        for entry in self.entries:
+            context: Row = {"complete": entry.is_complete}
+            if self.experiment.budget_ms is not None:
+                context["budget_ms"] = entry.budget_ms
+            if self.interval:
+                context["eao_low"], context["eao_high"] = self.interval
+            context["synthetic"] = self.dataset.benchmark.is_synthetic
+            if self.by is None:
+                figures = {"sequences": entry.sequences, **entry.summary.metrics, **entry.effort}
+                rows.append({"tracker": entry.label, **figures, **context})
+            for name, (count, summary) in entry.parts.items():
+                figures = {str(self.by): name, "sequences": count, **summary.metrics}  # type: ignore[dict-item]
+                rows.append({"tracker": entry.label, **figures, **context})
+        return rows
+
+    def _parts(self, measures: dict[Sequence, Any]) -> dict[str, tuple[int, Summary]]:
+        if self.by == "tag":
+            tags = [vot.tags_and_rest(sequence) for sequence in measures]
+            return {
+                tag: (sum(tag in one and bool(one[tag].any()) for one in tags), summary)
+                for tag, summary in self._scorer.by_tag(list(measures.values())).items()
+            }
+        groups: dict[str, list[Any]] = {}
+        for sequence, measure in measures.items() if self.by else ():
+            for name in [sequence.name] if self.by == "sequence" else sequence.attributes:
+                groups.setdefault(name, []).append(measure)
+        return {
+            name: (len(groups[name]), self._scorer.summarise(groups[name]))
+            for name in sorted(groups)
+        }
+
+    def _choose_scorer(self) -> Scorer[Any]:
+        benchmark = self.dataset.benchmark
+        if self.experiment.is_one_pass:
+            return one_pass.RULES[benchmark.rule](is_spatial=self.experiment.name == "sre")
+        rule = vot.OverlapRule(self.overlap == "exact", benchmark.vot2015_overlap)
+        if not self.experiment.resets:
+            return vot.Unsupervised(rule)
+        lengths = [len(sequence) for sequence in self.sequences]
+        official, longest = benchmark.eao_interval, max(lengths)
+        # An interval that no sequence reaches would give every tracker an EAO of 0.
+        self.interval = (
+            official if official and official[0] <= longest else eao.typical_lengths(lengths)
+        )
+        if self.interval[1] > longest:
+            self.notes.append(
+                f"the longest sequence here has {longest} frames, and the lengths from there to "
+                f"{self.interval[1]} count as 0 in EAO; do not compare it with published figures"
+            )
+        return vot.Resets(self.interval, longest, rule)
+
+
+def budget_text(budget_ms: float | None) -> str:
+    return "not recorded" if budget_ms is None else f"{budget_ms:g} ms"

@@ -1,0 +1,1 @@
+"""Scores as pure functions over arrays: measure each sequence, then summarise."""

@@ -1,0 +1,90 @@
+"""Expected average overlap (Kristan et al., VOT2015), as the MATLAB toolkit computes it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from trackbench.experiment import RESET_GAP_FRAMES
+from trackbench.regions import Floats
+from trackbench.scoring.summary import Curve
+
+INTERVAL_MASS = 0.5
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Overlaps from one initialisation to the next. A failed one goes on as zeros."""
+
+    overlaps: Floats
+    has_failed: bool
+    weight: float = 1.0
+
+
+def segments(overlaps: Floats, failures: Iterable[int], weight: float = 1.0) -> list[Segment]:
+    """Cut a run five frames after each failure.
+
+    A failure too near the end for a restart opens no segment, so its own counts as unfailed.
+    """
+    cuts = [frame + RESET_GAP_FRAMES for frame in failures]
+    *failed, last = np.split(np.nan_to_num(overlaps), [cut for cut in cuts if cut < len(overlaps)])
+    return [*(Segment(one, True, weight) for one in failed), Segment(last, False, weight)]
+
+
+def expected_overlap_curve(pieces: Iterable[Segment], longest: int) -> Curve:
+    """Φ(L) for L = 1…longest: the mean overlap on frames 2…L, over segments that reach L."""
+    sums, weights = np.zeros((2, longest))
+    sums_carried, weights_carried = np.zeros((2, longest + 1))
+    for piece in pieces:
+        length = len(piece.overlaps)
+        running = piece.weight * (np.cumsum(piece.overlaps) - piece.overlaps[0])
+        sums[:length] += running
+        weights[:length] += piece.weight
+        if piece.has_failed:
+            sums_carried[length] += running[-1]
+            weights_carried[length] += piece.weight
+    sums += np.cumsum(sums_carried)[:-1]
+    weights += np.cumsum(weights_carried)[:-1]
+    frames = weights * np.arange(longest)
+    curve = np.divide(sums, frames, out=np.zeros(longest), where=frames > 0)
+    curve[0] = 1
+    return Curve(np.arange(1.0, longest + 1), curve)
+
+
+def expected_average_overlap(curve: Curve, interval: tuple[int, int]) -> float:
+    """The mean of Φ over an interval, ends included. Past the longest sequence, Φ is 0."""
+    low, high = interval
+    return float(curve.y[low - 1 : high].sum() / (high - low + 1))
+
+
+def typical_lengths(lengths: Iterable[int]) -> tuple[int, int]:
+    """The interval around the commonest sequence length that holds half of their density.
+
+    The density is a Gaussian kernel estimate with a plug-in bandwidth. This gives the official
+    intervals of VOT2016 and VOT2017 exactly.
+    """
+    values, counts = np.unique(list(lengths), return_counts=True)
+    longest, total = int(values[-1]), counts.sum()
+    if len(values) == 1:
+        return longest, longest
+    shares = counts / total
+    pilot = np.cov(values, aweights=shares, ddof=0) * (4 / (3 * total)) ** 0.4
+    gaps = (values[:, None] - values) ** 2 / pilot
+    fourth_derivative = np.exp(-gaps / 2) * (gaps**2 - 6 * gaps + 3) / np.sqrt(2 * np.pi * pilot**5)
+    bandwidth = (2 * np.sqrt(np.pi) * total * (shares @ fourth_derivative @ shares)) ** -0.2
+
+    grid, density = np.arange(1, longest + 1), np.zeros(longest)
+    for value, share in zip(values, shares, strict=True):
+        density += share * np.exp(-(((grid - value) / bandwidth) ** 2) / 2)
+    # Indexed by length, and fenced so that the interval never grows past either end.
+    density = np.pad(density / density.sum(), 1, constant_values=-1)
+    low = high = int(np.argmax(density))
+    mass = density[low]
+    while mass < INTERVAL_MASS:
+        if density[low - 1] >= density[high + 1]:
+            low -= 1
+            mass += density[low]
+        else:
+            high += 1
+            mass += density[high]
+    return low, high
