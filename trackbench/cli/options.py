@@ -1,0 +1,108 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, outer: outer(inner), reversed(options), command)
+
+
+def _settings(
+    ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair or not pair.partition("=")[0].isidentifier():
+            raise click.BadParameter(f"{pair!r} is not key=value")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+data_root = click.option(
+    "--data", type=FOLDER, help="Data root.  [default: $TRACKBENCH_DATA, else datasets]"
+)
+sequences = click.option("--sequences", metavar="A,B", help="Only these sequences.")
+places = together(
+    data_root,
+    click.option(
+        "--results", type=FOLDER, default="results", show_default=True, help="Results root."
+    ),
+    sequences,
+)
+experiment = together(
+    click.option(
+        "--experiment",
+        type=click.Choice(["ope", "tre", "sre", "baseline", "unsupervised", "realtime"]),
+        help="[default: baseline on VOT, ope elsewhere]",
+    ),
+    click.option("--realtime", is_flag=True, help="Short for --experiment realtime."),
+)
+table_format = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
+    default="table",
+    show_default=True,
+)
+launch = together(
+    click.option(
+        "--set",
+        "settings",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_settings,
+        help="A constructor argument; repeatable.",
+    ),
+    click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        default=600,
+        show_default=True,
+        metavar="SECONDS",
+        help="Limit on each tracker call.",
+    ),
+    click.option(
+        "--adapter",
+        default="auto",
+        show_default=True,
+        help="The toolkit that the tracker was written for: got10k, pysot, pytracking or none.",
+    ),
+    click.option("--in-process", is_flag=True, help="No worker process or timeout, so pdb works."),
+)
+run = together(
+    click.option(
+        "--tracker",
+        required=True,
+        help="A name from `trackbench list`, file.py:Class or module:Class.",
+    ),
+    click.option("--dataset", required=True, help="A benchmark, or a folder under the data root."),
+    experiment,
+    click.option(
+        "--budget-ms", type=float, help="Real-time budget; VOT's official one is 50.  [default: 40]"
+    ),
+    click.option(
+        "--repetitions",
+        type=int,
+        help="Most runs per sequence.  [default: 15 for baseline, else 1]",
+    ),
+    click.option("--name", metavar="LABEL", help="[default: the tracker's name]"),
+    click.option("--force", is_flag=True, help="Replace stored results."),
+    launch,
+    click.option("--jobs", type=click.IntRange(1), help="Sequences at once.  [default: 1]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    click.option("--share-machine", is_flag=True, help="Let real-time runs go in parallel too."),
+    places,
+)
+
+
+def experiment_name(experiment: str | None, realtime: bool) -> str | None:
+    if realtime and experiment not in (None, "realtime"):
+        raise click.UsageError(f"--realtime contradicts --experiment {experiment}")
+    return "realtime" if realtime else experiment

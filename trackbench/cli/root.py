@@ -1,0 +1,44 @@
+"""The `trackbench` command."""
+
+from typing import Any
+
+import click
+
+from trackbench.cli import data, plugins, results, running
+from trackbench.errors import TrackbenchError
+
+
+class Root(click.Group):
+    """Shows what the user can fix as a message, and not as a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as after `| head`.
+        except (TrackbenchError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="trackbench")
+def main() -> None:
+    """Evaluate single-object visual trackers under the OTB and VOT protocols.
+
+    \b
+    Start with:  trackbench run --tracker static --dataset demo
+    """
+
+
+for command in (
+    running.run,
+    running.check,
+    running.sweep,
+    results.score,
+    results.plot,
+    results.pack,
+    data.data,
+    plugins.list_installed,
+    plugins.train,
+):
+    main.add_command(command)

@@ -1,0 +1,1 @@
+"""Run trackers: in this process, in worker processes or on a cluster."""

@@ -1,0 +1,99 @@
+"""Do jobs on a Dask cluster. Each Dask thread drives an isolated worker, as `--jobs` does here."""
+
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from trackbench.errors import TrackbenchError, TrackerError
+from trackbench.runner.host import Identity, Job, Launch, Outcome
+from trackbench.runner.isolation import POLL_SECONDS, Cancelled, Isolated
+
+CONNECT_SECONDS = 10
+
+# On a Dask worker: by thread, the run that it last served, its stop signal and its process.
+_workers: dict[int, tuple[str, threading.Event, Isolated]] = {}
+_busy: set[int] = set()
+
+
+class Remote:
+    """Hands jobs to whichever Dask worker is free. Dask redoes those of a worker that dies."""
+
+    def __init__(self, client: Any, launch: Launch, stop: threading.Event) -> None:
+        self._client, self._launch, self._stop = client, launch, stop
+        self.token = uuid.uuid4().hex
+
+    def identify(self) -> Identity:
+        identity: Identity = self._ask(None)
+        return identity
+
+    def run(self, job: Job, on_frame: Callable[[int], None]) -> Outcome:
+        outcome: Outcome = self._ask(job)
+        return outcome
+
+    def close(self) -> None:
+        """The processes belong to the cluster's workers; `connected` ends them."""
+
+    def _ask(self, job: Job | None) -> Any:
+        from distributed import CancelledError, KilledWorker
+
+        priority = len(job.sequence) if job else 0
+        future = self._client.submit(
+            _serve, self.token, self._launch, job, pure=False, priority=priority
+        )
+        while not future.done():
+            if self._stop.wait(POLL_SECONDS):
+                raise Cancelled
+        try:
+            reply = future.result()
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise TrackerError(f"the cluster could not do the job: {error!r}") from None
+        if isinstance(reply, TrackbenchError):
+            raise reply
+        return reply
+
+
+@contextmanager
+def connected(address: str, launch: Launch, stop: threading.Event) -> Iterator[Remote]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise TrackbenchError("--scheduler needs Dask: pip install distributed") from None
+    try:
+        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TrackbenchError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    remote = Remote(client, launch, stop)
+    with client:
+        try:
+            yield remote
+        finally:
+            with suppress(OSError):
+                client.run(_release, remote.token, on_error="ignore")
+
+
+def _serve(token: str, launch: Launch, job: Job | None) -> Identity | Outcome | TrackbenchError:
+    thread = threading.get_ident()
+    _busy.add(thread)
+    try:
+        if thread in _workers and _workers[thread][0] != token:
+            _workers.pop(thread)[2].close()
+        if thread not in _workers:
+            stop = threading.Event()
+            _workers[thread] = token, stop, Isolated(launch, {}, stop)
+        worker = _workers[thread][2]
+        return worker.run(job) if job else worker.identify()
+    except TrackbenchError as error:
+        return error
+    finally:
+        _busy.remove(thread)
+
+
+def _release(token: str) -> None:
+    for thread, (owner, stop, worker) in list(_workers.items()):
+        if owner == token:
+            stop.set()  # A busy thread ends its own process on seeing this.
+            _workers.pop(thread, None)
+            if thread not in _busy:
+                worker.close()
