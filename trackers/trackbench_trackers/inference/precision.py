@@ -1,0 +1,55 @@
+"""Choose a device and a number format, and prepare a network for them."""
+
+import copy
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from trackbench import TrackbenchError
+from trackbench_trackers.inference import int8
+
+FLOAT_FORMATS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+
+def choose_device(name: str) -> torch.device:
+    """`auto` is CUDA where there is one, else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda" and not torch.cuda.is_available():
+        raise TrackbenchError(
+            f"device {name} was asked for, but torch finds no GPU; use --device cpu"
+        )
+    return device
+
+
+def choose_precision(name: str, device: torch.device) -> str:
+    """`auto` is float16 on CUDA, int8 on x86 CPUs and float32 elsewhere."""
+    has_int8 = device.type == "cpu" and int8.available()
+    if name == "auto":
+        return "float16" if device.type == "cuda" else "int8" if has_int8 else "float32"
+    choices = ["auto", *FLOAT_FORMATS, *(["int8"] if has_int8 else [])]
+    if name not in choices:
+        raise TrackbenchError(f"precision on {device} is one of {', '.join(choices)}, not {name!r}")
+    return name
+
+
+def prepare(
+    layers: nn.Sequential,
+    calibration: int8.Calibration,
+    precision: str,
+    device: torch.device,
+    shape: tuple[int, ...],
+) -> Callable[[Tensor], Tensor]:
+    """A frozen copy of `layers`, from uint8 pixels to float32 features on `device`.
+
+    It is tuned for batches of `shape`. float32 is the reference: torch's plain eager path.
+    """
+    frozen = copy.deepcopy(layers).requires_grad_(False).to(device)
+    if precision == "int8":
+        return int8.Int8Stack(frozen, calibration, shape)
+    dtype = FLOAT_FORMATS[precision]
+    layout = torch.contiguous_format if precision == "float32" else torch.channels_last
+    frozen.to(dtype=dtype, memory_format=layout)  # type: ignore[call-overload]
+    return lambda pixels: frozen(pixels.to(device).to(dtype, memory_format=layout)).float()

@@ -1,0 +1,93 @@
+"""The tracking loop of fully convolutional Siamese networks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from trackbench import Box, Image
+from trackbench_trackers.inference.pixels import as_batch
+from trackbench_trackers.siamese.crops import (
+    EXEMPLAR_PX,
+    SEARCH_PX,
+    crop,
+    exemplar_side,
+    mean_colour,
+)
+from trackbench_trackers.siamese.network import STRIDE_PX, correlate
+
+SCALE_EXPONENTS = np.array([-1, 0, 1])
+UPSAMPLING = 16
+RESPONSE_PX = 17 * UPSAMPLING + 1  # odd, so that standing still is one of the answers
+# SiamFC's limits on the size, relative to the first frame. SiamVGG's authors configure but never
+# apply them; without them a lost tracker can shrink to nothing.
+SCALE_LIMITS = (0.2, 5.0)
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """How a response map becomes a box."""
+
+    scale_step: float
+    scale_penalty: float
+    scale_rate: float
+    window_weight: float
+
+
+class SiameseSearch:
+    """Embeds the target once, then looks for it around its last position at three scales."""
+
+    def __init__(self, embed: Callable[[Tensor], Tensor], settings: SearchSettings) -> None:
+        self._embed = embed
+        self._settings = settings
+        self._scales = settings.scale_step**SCALE_EXPONENTS
+        self._penalties = np.where(SCALE_EXPONENTS == 0, 1.0, settings.scale_penalty)
+        window = np.outer(np.hanning(RESPONSE_PX), np.hanning(RESPONSE_PX))
+        self._window = (window / window.sum()).astype(np.float32)
+
+    @torch.inference_mode()
+    def init(self, image: Image, box: Box) -> None:
+        x, y, width, height = box
+        self._centre = (x + width / 2, y + height / 2)
+        self._first_size = (max(width, 1.0), max(height, 1.0))
+        self._scale = 1.0
+        side = exemplar_side(*self._first_size)
+        self._first_search_side = side * SEARCH_PX / EXEMPLAR_PX
+        patch = crop(image, self._centre, (side, side), EXEMPLAR_PX, mean_colour(image))
+        self._exemplar = self._embed(as_batch(patch[None]))
+
+    @torch.inference_mode()
+    def update(self, image: Image) -> Box:
+        sides = self._first_search_side * self._scale * self._scales
+        responses = self._responses(image, sides)
+        best = int(np.argmax(responses.max(axis=(1, 2)) * self._penalties))
+        cells = self._peak(responses[best]) - RESPONSE_PX // 2
+        down, right = cells * (STRIDE_PX / UPSAMPLING) * (sides[best] / SEARCH_PX)
+        self._centre = (self._centre[0] + float(right), self._centre[1] + float(down))
+
+        rate = self._settings.scale_rate
+        growth = (1 - rate) + rate * self._scales[best]
+        self._scale = float(np.clip(self._scale * growth, *SCALE_LIMITS))
+        width, height = (side * self._scale for side in self._first_size)
+        return self._centre[0] - width / 2, self._centre[1] - height / 2, width, height
+
+    def _responses(self, image: Image, sides: NDArray[np.float64]) -> NDArray[np.float32]:
+        """Bicubically upsampled similarity for each search side; (scales, 273, 273)."""
+        fill = mean_colour(image)
+        crops = np.stack([crop(image, self._centre, (s, s), SEARCH_PX, fill) for s in sides])
+        maps = correlate(self._exemplar, self._embed(as_batch(crops))).cpu().numpy()
+        size = (RESPONSE_PX, RESPONSE_PX)
+        upsampled = [cv2.resize(one, size, interpolation=cv2.INTER_CUBIC) for one in maps]
+        return np.array(upsampled, dtype=np.float32)
+
+    def _peak(self, response: NDArray[np.float32]) -> NDArray[np.int64]:
+        """Row and column of the best position, once a Hann window has discouraged long jumps."""
+        lifted = response - response.min()
+        weight = self._settings.window_weight
+        # The floor keeps a featureless view, whose map is only rounding noise, from moving the box.
+        blended = (1 - weight) * lifted / max(float(lifted.sum()), 1.0) + weight * self._window
+        return np.array(np.unravel_index(np.argmax(blended), blended.shape), dtype=np.int64)
