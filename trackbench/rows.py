@@ -128,7 +128,7 @@ def _tidy(path: Path, lines: list[str]) -> dict[int, str]:
     for number, line in enumerate(lines, start=1):
         cells = _cells(line)
         words = [cell for cell in cells if not NUMBER.fullmatch(cell)]
-        if not cells or line.lstrip().startswith("#"):
+        if not cells or line.startswith("# "):  # `#REF!` and `#N/A` are no comments.
             _check_header(path, number, cells)
         elif not words:
             tidy[number] = ",".join(cells)

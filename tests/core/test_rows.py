@@ -33,6 +33,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text):
         ("1,2,3,4\n\n1,2,x,4\n", "line 3: 'x' is not a number"),
         ("l98,2,3,4\n", "line 1: 'l98' is not a number"),
         ("1,2,3,4\n1,,3,4\n", "line 2: a cell is empty"),
+        ("#REF!,2,3,4\n", "line 1: '#REF!' is not a number"),
         ("1,2,3,4\nlost\n", "line 2: 'lost' is not a number"),
         ("198,5\t214,5\t34\t81\n", "line 1: .* use one kind of separator"),
         ("1,2,3,4\n1,2,inf,4\n", "line 2: expected numbers within"),

@@ -23,6 +23,8 @@ def read_truth(path: Path, origin: int = 0, *, polygons: bool = False) -> Region
     rows = read_rows(path)
     if len(rows.values) == 0:
         raise TrackbenchError(f"{path} has no annotations; it needs a box for each frame")
+    numbers = np.count_nonzero(~np.isnan(rows.values), axis=1)
+    rows.require((numbers == rows.widths) | (numbers == 0), "all numbers, or all NaN for no target")
     if polygons:
         rows.require_regions()
     else:

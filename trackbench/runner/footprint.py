@@ -67,9 +67,10 @@ class Watcher:
         self._inputs.update(map(_absolute, paths))
 
     def opened(self, path: str, is_writing: bool) -> None:
-        name = Path(path).name
-        is_model_like = MODEL_LIKE.search(name) and not name.lower().endswith(IMAGE_SUFFIXES)
-        if path in self._named or (is_model_like and not _is_library(path)):
+        if path.lower().endswith(IMAGE_SUFFIXES):
+            return
+        path = _absolute(path)
+        if path in self._named or (MODEL_LIKE.search(Path(path).name) and not _is_library(path)):
             (self._written if is_writing else self._inputs).add(path)
 
     def footprint(self) -> Footprint:
@@ -109,7 +110,7 @@ def _install_hook() -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and _watching and not isinstance(arguments[0], int):
             is_writing = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
-            _watching[-1].opened(_absolute(os.fsdecode(arguments[0])), is_writing)
+            _watching[-1].opened(os.fsdecode(arguments[0]), is_writing)
 
     _library_folders()
     sys.addaudithook(hook)

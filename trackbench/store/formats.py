@@ -55,7 +55,8 @@ def read_vot(path: Path) -> Trajectory:
     codes: NDArray[np.int8] = np.where(regions.is_present(values), Code.REPORTED, stated).astype(
         np.int8
     )
-    return Trajectory(values, codes)
+    unanswered = np.count_nonzero((codes == Code.SKIPPED) & ~is_code & ~is_old_code)
+    return Trajectory(values, codes, unanswered=int(unanswered))
 
 
 def read_matlab(path: Path) -> list[MatlabRun]:
