@@ -143,7 +143,7 @@ def track(
         finally:
             seconds[frame] = clock.stop()
 
-    def record(frames: range, region: Floats) -> int | None:
+    def report(frames: range, region: Floats) -> int | None:
         """Report `region` on each frame until it misses the target; return where it did."""
         for frame in frames:
             if misses and sequence.visible[frame] and misses.at(frame, region):
@@ -163,7 +163,7 @@ def track(
                 lateness = Lateness(experiment.budget_ms)
                 lateness.frames_lost(seconds[frame])
                 if experiment.is_one_pass:
-                    record(range(frame, frame + 1), held)
+                    report(range(frame, frame + 1), held)
                 else:
                     codes[frame] = Code.INITIALISED
                 continue
@@ -174,9 +174,10 @@ def track(
         landing = frame + lateness.frames_lost(seconds[frame])
         dropped += min(landing, length - 1) - frame
         # The old reply stands while the tracker is busy. If both miss, the later miss counts.
-        early_miss = record(range(frame, min(landing, length)), held)
+        early_miss = report(range(frame, min(landing, length)), held)
         held = held if reply is None else reply
-        miss = record(range(landing, min(landing + 1, length)), held) or early_miss
+        late_miss = report(range(landing, min(landing + 1, length)), held)
+        miss = early_miss if late_miss is None else late_miss
         due = landing + 1
         if miss is not None:
             codes[miss], held, due = Code.FAILED, None, landing + RESET_GAP_FRAMES

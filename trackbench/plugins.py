@@ -127,7 +127,9 @@ def _import_file(path: Path) -> object:
         raise TrackbenchError(f"{path} does not exist; give the tracker as file.py:Class")
     path = path.resolve()
     sys.path.insert(0, str(path.parent))
-    spec = util.spec_from_file_location(f"trackbench_plugin_{path.stem}", path)
+    # Under its own name, processes that the tracker spawns can import it too.
+    is_free = path.stem.isidentifier() and path.stem not in {*sys.modules, *sys.stdlib_module_names}
+    spec = util.spec_from_file_location(path.stem if is_free else f"plugin_{path.stem}", path)
     assert spec is not None
     module = sys.modules[spec.name] = util.module_from_spec(spec)
     exec(compile(path.read_bytes(), path, "exec"), vars(module))

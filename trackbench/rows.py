@@ -30,7 +30,8 @@ class Rows:
 
     def require(self, is_fine: Flags, expectation: str) -> None:
         """Name the first row that is not fine."""
-        for index in np.flatnonzero(~is_fine)[:1]:
+        if not is_fine.all():
+            index = np.argmin(is_fine)
             found = ",".join(
                 f"{value:g}" for value in self.values[index, : self.widths[index]][:12]
             )

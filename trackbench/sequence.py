@@ -85,4 +85,6 @@ class Sequence:
                 + (f"; image {gap} is missing" if gap else "")
                 + "; fetch or copy the sequence again"
             )
+        if self.is_withheld and (gap := self.frames.first_gap()):  # Its length is their count.
+            raise TrackbenchError(f"image {gap} is missing in {self.frames.path}; copy it again")
         self.frames.size()

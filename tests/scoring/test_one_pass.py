@@ -107,6 +107,13 @@ def test_trackingnet_rounds_boxes_and_uses_trapezoids(cli):
     assert row["precision"] == pytest.approx((1 + 45.5 / 50) / 2)
 
 
+def test_trackingnet_does_not_repair_an_empty_box(cli):
+    write_rows("datasets/trackingnet/TRAIN_0/anno/a.txt", [BOX] * 2)
+    write_rows("results/trackingnet/T/a.txt", [BOX, (0, 0, 0, 0)])
+    row = cli.row("score trackingnet")
+    assert (row["auc"], row["unanswered_frames"]) == (pytest.approx((1 + 0.025) / 2), 1)
+
+
 def test_speed_is_calls_over_seconds_and_not_a_mean_of_rates(cli):
     write_rows("results/mine/T/times/a_time.txt", [0.0001, 0.0999])
     assert scored(cli, [BOX] * 2, [BOX] * 2)["fps"] == pytest.approx(20)

@@ -46,11 +46,14 @@ def test_matlab_boxes_are_converted_before_any_arithmetic(cli):
 
 
 def test_matlab_tre_runs_say_where_they_start_and_the_first_is_ope(cli):
-    otb_video("a", [BOX] * 4, images=[])
+    otb_video("a", [BOX] * 4)
     runs = [{"res": RUN[skip:], "startFrame": 300 + skip, "annoBegin": 300} for skip in (0, 2)]
-    write_matlab("results/mine/T/a_T.mat", *runs)
+    write_matlab("results/mine/T/a_T.mat", *runs * 10)
     assert cli.row("score mine --experiment tre")["precision"] == pytest.approx(4 / 6)
     assert cli.row("score mine")["precision"] == 0.75
+    cli("run --tracker static --name T --dataset mine --experiment sre")
+    cli("run --tracker static --name T --dataset mine --force")
+    assert Path("results/mine/T/a_T.mat").exists()
 
 
 def test_matlab_sre_runs_are_known_by_name_in_any_order(cli):
@@ -122,6 +125,12 @@ def test_one_pass_files_are_not_scored_as_vot(cli):
     assert "looks like a one-pass result" in cli.refusal("score vot2017")
 
 
+def test_a_run_without_resets_is_not_scored_as_one_with_them(cli):
+    vot_video("a", [BOX] * 30, images=None)
+    write_rows("results/vot2017/T/baseline/a/a_001.txt", [1, *[FAR] * 29])
+    assert "made without resets" in cli.refusal("score vot2017")
+
+
 def test_an_incomplete_run_is_marked_and_ranked_last(cli):
     for name in "ab":
         otb_video(name, [BOX] * 4, images=[])
@@ -148,6 +157,8 @@ def test_submissions_have_the_servers_layouts(cli):
     with zipfile.ZipFile("trackingnet_static.zip") as archive:
         assert np.loadtxt(archive.open("b.txt"), delimiter=",").tolist() == [list(BOX)] * 2
     assert "exists" in cli.refusal("pack got10k")
+    Path("datasets/got10k/test/a/0002.png").unlink()
+    assert "image 2 is missing" in cli.refusal("run --tracker static --dataset got10k")
 
 
 def test_a_copy_for_got10k_has_its_names_and_all_of_tiger1(cli):

@@ -12,12 +12,17 @@ from trackbench.experiment import EXPERIMENTS
 from trackbench.store.own import OwnResults
 
 LOGGING = """
-    import helper
+    import helper, os
 
     class T:
         def __init__(self, step=1, weights="", log="calls.log"):
             self.step, self.log = step, log
-            open("hard_coded.npy", "rb").close()
+            open("params.txt").close()
+            self.opened_natively = lambda folder: folder / "net.onnx"
+            if not os.path.exists("cache.npy"):
+                open("cache.npy", "w").close()
+            else:
+                open("cache.npy").close()
 
         def init(self, image, box):
             import lazy
@@ -34,7 +39,7 @@ RUN = "run --tracker tracker.py:T --dataset mine --set weights=w.dat"
 @pytest.fixture(autouse=True)
 def project(plugin):
     plugin(LOGGING)
-    for name in ("helper.py", "lazy.py", "w.dat", "hard_coded.npy"):
+    for name in ("helper.py", "lazy.py", "w.dat", "params.txt", "nets/net.onnx"):
         write(name, f"# {name}")
     for name in "ab":
         otb_video(name)
@@ -54,6 +59,7 @@ def test_a_rerun_does_nothing_even_after_the_project_moves(cli, monkeypatch, tmp
     moved = shutil.copytree(".", tmp_path_factory.mktemp("moved"), dirs_exist_ok=True)
     monkeypatch.chdir(moved)
     Path("calls.log").unlink()
+    Path("cache.npy").unlink()
     assert cli.row(RUN) == first
     assert not Path("calls.log").exists()
 
@@ -69,7 +75,9 @@ def test_a_rerun_redoes_exactly_what_is_damaged(cli, damaged, redone, damage):
     cli(RUN)
     clean, _ = trajectories("results"), runs_made()
     damage(Path("results/mine/T", damaged))
-    if redone:
+    if damaged.startswith("times") and damage is Path.unlink:
+        assert cli.row("score mine")["complete"]
+    elif redone:
         assert "a" in cli("score mine", status=int("records" not in damaged)).stderr
         assert not cli.row("score mine", status=int("records" not in damaged))["complete"]
     cli(RUN)
@@ -90,7 +98,9 @@ def test_a_file_saved_again_with_other_line_ends_is_still_whole(cli):
     assert cli.row("score mine") == first
 
 
-@pytest.mark.parametrize("file", ["tracker.py", "helper.py", "lazy.py", "w.dat", "hard_coded.npy"])
+@pytest.mark.parametrize(
+    "file", ["tracker.py", "helper.py", "lazy.py", "w.dat", "params.txt", "nets/net.onnx"]
+)
 def test_changed_source_or_weights_stop_the_run(cli, file):
     cli(RUN)
     write(file, Path(file).read_text() + "\n# changed")
@@ -98,6 +108,28 @@ def test_changed_source_or_weights_stop_the_run(cli, file):
     assert f"{file} has changed" in message
     assert "--name" in message
     assert "--force" in message
+
+
+def test_a_file_in_a_model_folder_may_neither_change_nor_vanish(cli):
+    run = RUN.replace("w.dat", "hub")
+    write("hub/part1.safetensors", "one")
+    cli(run)
+    write("hub/part1.safetensors", "two")
+    assert "part1.safetensors has changed" in cli.refusal(run)
+    Path("hub/part1.safetensors").unlink()
+    assert "part1.safetensors has changed" in cli.refusal(run)
+
+
+def test_repetitions_score_the_same_without_their_records(cli, plugin):
+    jittery = """
+        import random
+
+        class J:
+            init = update = lambda *arguments: (random.random() * 30, 9, 20, 20)
+    """
+    recorded = cli.row("run --dataset mine --repetitions 2 --tracker", plugin(jittery, "J"))
+    shutil.rmtree("results/mine/J/records")
+    assert cli.row("score mine") == recorded | {"dropped_frames": None}
 
 
 def test_changed_settings_destroy_nothing_until_forced_and_then_leave_nothing_old(cli):

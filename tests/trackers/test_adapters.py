@@ -10,7 +10,7 @@ from builders import otb_video, trajectories, vot_video, write
 STYLES = {
     "got10k": """
         class T:
-            is_deterministic = True
+            name, is_deterministic = "T", True
 
             def init(self, image, box):
                 self.box = box * 1.0
@@ -94,6 +94,8 @@ def test_a_trax_program_is_restarted_after_each_failure(cli, socket):
     run = write_trax("arg_step = 12", f"socket = {socket}")
     row = cli.row(f"{run} --dataset vot2017")
     assert (row["tracker"], row["failures"]) == ("Mine", 2)
+    write("vot/trackers.ini", Path("vot/trackers.ini").read_text() + "\n[Other]\ncommand = x")
+    assert "Reused" in cli(f"{run} --dataset vot2017").stderr
     write("vot/code/mine.py", textwrap.dedent(TRAX) + "# changed")
     assert "mine.py has changed" in cli.refusal(f"{run} --dataset vot2017")
 

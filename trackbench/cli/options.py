@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-FOLDER = click.Path(file_okay=False, path_type=Path)
+# Resolved at once, since a tracker that runs in this process may change the current folder.
+FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
 def together(*options: Decorator) -> Decorator:

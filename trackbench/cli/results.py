@@ -75,18 +75,18 @@ def pack(
     """Pack one tracker's one-pass results on DATASET for a server or another toolkit."""
     from trackbench.catalogue import open_dataset
     from trackbench.store import pack as packing
-    from trackbench.store.labels import label_folders
+    from trackbench.store.labels import find_labels
 
     opened = open_dataset(dataset, data, sequences)
-    folders = label_folders(opened, results, [label] if label else [])
-    if len(folders) != 1:
-        names = ", ".join(folder.name for folder in folders) or f"there is none in {results}"
+    found = find_labels(opened, opened.experiment("ope"), results, [label] if label else [])
+    if len(found) != 1:
+        names = ", ".join(one.folder.name for one in found) or f"there is none in {results}"
         raise click.UsageError(f"choose a label with --tracker: {names}")
-    label = folders[0].name
+    label = found[0].folder.name
     default = (
         f"{opened.name}_{label}.zip" if style == "submission" else f"{style}/{opened.name}/{label}"
     )
-    count = packing.pack(opened, folders[0], style, out or Path(default))
+    count = packing.pack(opened, found[0], style, out or Path(default))
     click.echo(f"Wrote {count} sequences to {out or default}", err=True)
 
 

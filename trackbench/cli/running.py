@@ -189,4 +189,6 @@ def _request(
             "--share-machine overrides that.",
             err=True,
         )
+    if scheduler:
+        click.echo(f"Sending jobs to {scheduler}; they wait there until it has workers.", err=True)
     return Request(launch, opened, protocol, placement, label)

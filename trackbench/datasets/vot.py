@@ -16,6 +16,7 @@ from trackbench.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile, check_size
 from trackbench.rows import read_text
 from trackbench.sequence import Sequence
 
+KEY_VALUE = re.compile(r"^\s*([\w.]+) *= *(.*?)\s*$", re.MULTILINE)
 OFFICIAL_TAGS = ("camera_motion", "illum_change", "motion_change", "occlusion", "size_change")
 
 
@@ -33,11 +34,13 @@ def _load(folder: Path, tags: tuple[str, ...] | None) -> Sequence:
         for path in (*sorted(folder.glob("[!.]*.label")), *sorted(folder.glob("[!.]*.tag")))
         if tags is None or path.stem in tags
     }
+    text = read_text(folder / "sequence") if (folder / "sequence").is_file() else ""
+    stated = {key.lower(): value for key, value in KEY_VALUE.findall(text)}
     return Sequence(
         folder.name,
         truth,
-        _frames(folder, len(truth)),
-        stated_size=_stated_size(folder / "sequence"),
+        _frames(folder, len(truth), stated.get("channels.color", "color")),
+        stated_size=_stated_size(folder / "sequence", stated),
         tags={
             tag: read_frame_flags(path, len(truth), may_be_short=True)
             for tag, path in tag_files.items()
@@ -45,8 +48,11 @@ def _load(folder: Path, tags: tuple[str, ...] | None) -> Sequence:
     )
 
 
-def _frames(folder: Path, length: int) -> ImageFolder | VideoFile:
-    images = next((folder / name for name in ("color", "img") if (folder / name).is_dir()), folder)
+def _frames(folder: Path, length: int, channel: str) -> ImageFolder | VideoFile:
+    """`channel` is a folder or a file pattern. Copies are often rearranged without updating it."""
+    named = (folder / channel).parent if "%" in channel else folder / channel
+    places = (named, folder / "color", folder / "img")
+    images = next((place for place in places if place != folder and place.is_dir()), folder)
     if (images / "00000000.jpg").exists() and (images / f"{length:08d}.jpg").exists():
         return ImageFolder(images, first=1)  # Some copies have a stray image before the first.
     videos = [path for path in folder.iterdir() if path.suffix.lower() in VIDEO_SUFFIXES]
@@ -54,9 +60,8 @@ def _frames(folder: Path, length: int) -> ImageFolder | VideoFile:
     return VideoFile(videos[0]) if len(videos) == 1 and not frames.count() else frames
 
 
-def _stated_size(path: Path) -> tuple[int, int] | None:
-    text = read_text(path).lower() if path.is_file() else ""
-    sides = dict(re.findall(r"^\s*(width|height)\s*=\s*(.*?)\s*$", text, re.MULTILINE))
+def _stated_size(path: Path, stated: dict[str, str]) -> tuple[int, int] | None:
+    sides = {key: stated[key] for key in ("width", "height") if key in stated}
     if len(sides) < 2:
         return None
     try:

@@ -11,7 +11,7 @@ from trackbench.experiment import Experiment
 from trackbench.scoring import eao, one_pass, vot
 from trackbench.scoring.summary import Scorer, Summary, effort
 from trackbench.sequence import Sequence
-from trackbench.store.labels import LabelResults, label_folders
+from trackbench.store.labels import find_labels
 from trackbench.trajectory import Trajectory
 
 BREAKDOWNS = ("sequence", "attribute", "tag")
@@ -71,17 +71,20 @@ class Leaderboard:
     def add_stored(self, results: Path, labels: Iterable[str] = ()) -> "Leaderboard":
         """Score the labels asked for, or all that have results for this experiment."""
         labels, absent = list(labels), []
-        for folder in label_folders(self.dataset, results, labels):
-            stored = LabelResults(folder, self.dataset, self.experiment)
+        for stored in find_labels(self.dataset, self.experiment, results, labels):
             budget_ms = stored.record.budget_ms if stored.record else None
             try:
-                if not self.add(folder.name, stored.read(self.sequences), budget_ms):
-                    absent += [] if stored.faults else [stored.explain_absence()]
+                has_runs = self.add(stored.folder.name, stored.read(self.sequences), budget_ms)
+                if not (has_runs or stored.faults):
+                    absent.append(stored.explain_absence())
             except TrackbenchError as error:
                 stored.faults.append(str(error))
             self.faults += stored.faults
             self.notes += stored.notes
-        (self.faults if labels or not self.entries else self.notes).extend(absent)
+        if labels or not self.entries:
+            self.faults += absent
+        else:
+            self.notes += absent
         if not self.entries:
             raise TrackbenchError(
                 "\n".join(dict.fromkeys(self.faults))
@@ -96,11 +99,15 @@ class Leaderboard:
         """Score one tracker, a sequence at a time; False if it has no runs."""
         measures: dict[Sequence, Any] = {}
         made: list[Trajectory] = []
+        empty = 0
         for sequence, trajectories in runs:
-            if self.experiment.is_one_pass:
-                trajectories = [one_pass.repaired(run, sequence) for run in trajectories]
-            measures[sequence] = self._scorer.measure(sequence, trajectories)
+            try:
+                measures[sequence] = self._scorer.measure(sequence, trajectories)
+            except vot.NoResetsError as error:
+                raise TrackbenchError(f"{label}: {error}") from None
             made += trajectories
+            if self.experiment.is_one_pass:
+                empty += sum(int(one_pass.is_empty(run, sequence).sum()) for run in trajectories)
         if not measures:
             return False
         is_complete = len(measures) == len(self.sequences)
@@ -111,7 +118,7 @@ class Leaderboard:
                 len(measures),
                 is_complete,
                 summary,
-                effort(made),
+                effort(made, empty),
                 budget_ms,
                 self._parts(measures),
             )
@@ -191,6 +198,8 @@ class Leaderboard:
         rule = vot.OverlapRule(self.overlap == "exact", benchmark.vot2015_overlap)
         if not self.experiment.resets:
             return vot.Unsupervised(rule)
+        if benchmark.fetched_as == "vot" and not any(one.tags for one in self.sequences):
+            self.notes.append("there are no tag files, so the weighted figures are not the papers'")
         lengths = [len(sequence) for sequence in self.sequences]
         official, longest = benchmark.eao_interval, max(lengths)
         # An interval that no sequence reaches would give every tracker an EAO of 0.

@@ -5,6 +5,7 @@ import platform
 import random
 import sys
 import traceback
+import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -104,6 +105,8 @@ class Host:
         for holder in (sys.modules[factory.maker.__module__], factory.maker, self._tracker):
             watcher.name(getattr(holder, "__dict__", {}))
         watcher.include(getattr(self._tracker, "source_files", []))
+        for path, text in getattr(self._tracker, "source_excerpts", {}).items():
+            watcher.excerpt(path, text)
 
     def identify(self) -> Identity:
         libraries = {name: sys.modules.get(name) for name in ("numpy", "cv2", "torch")}
@@ -121,12 +124,16 @@ class Host:
             with self._tracker_code():
                 self.close()
                 self._tracker = self._build(job.seed)
-        with self._watcher.watching(), redirect_stdout(sys.stderr):
+        with self._watcher.watching(is_loading=False), redirect_stdout(sys.stderr):
             trajectory = job.run(self._tracker, self._clock)
         return Outcome(trajectory, self._watcher.footprint())
 
     def close(self) -> None:
-        getattr(self._tracker, "close", lambda: None)()
+        """The results are safe by now, so a fault in the tracker's `close` is only a warning."""
+        try:
+            getattr(self._tracker, "close", lambda: None)()
+        except Exception as error:
+            warnings.warn(f"the tracker's close() raised {error!r}", stacklevel=1)
 
     def _build(self, seed: int) -> Tracker:
         seed_globals(seed)
@@ -136,7 +143,7 @@ class Host:
     def _tracker_code(self) -> Iterator[None]:
         """Standard output is for scores, so what a tracker prints goes to standard error."""
         try:
-            with self._watcher.watching(), redirect_stdout(sys.stderr):
+            with self._watcher.watching(is_loading=True), redirect_stdout(sys.stderr):
                 yield
         except TrackbenchError:
             raise

@@ -39,16 +39,13 @@ class Isolated:
     def identify(self) -> Identity:
         if self._identity is None:
             self._start()
-            self._pulse.show(-1, time.monotonic())
-            limit = max(self._launch.timeout_seconds, LOADING_SECONDS)
-            self._identity = self._ask(self._launch, limit, None, lambda frame: None)
+            self._identity = self._ask(self._launch, None, lambda frame: None)
         assert self._identity is not None
         return self._identity
 
     def run(self, job: Job, on_frame: Callable[[int], None] = lambda frame: None) -> Outcome:
         self.identify()
-        self._pulse.show(-1)
-        outcome: Outcome = self._ask(job, self._launch.timeout_seconds, job.sequence.name, on_frame)
+        outcome: Outcome = self._ask(job, job.sequence.name, on_frame)
         return outcome
 
     def close(self) -> None:
@@ -90,9 +87,8 @@ class Isolated:
         self._identity = None
         self._cleanup.close()
 
-    def _ask(
-        self, request: object, limit: float, sequence: str | None, on_frame: Callable[[int], None]
-    ) -> Any:
+    def _ask(self, request: object, sequence: str | None, on_frame: Callable[[int], None]) -> Any:
+        self._pulse.show(-1, time.monotonic())  # Until its first call, a tracker is loading.
         try:
             self._connection.send(request)
             while not self._connection.poll(POLL_SECONDS):
@@ -102,6 +98,7 @@ class Isolated:
                     raise Cancelled
                 if self._process.poll() is not None and not self._connection.poll():
                     raise EOFError  # A child of the tracker can keep the pipe open.
+                limit = max(self._launch.timeout_seconds, LOADING_SECONDS if frame < 0 else 0)
                 if since and time.monotonic() - since > limit:
                     self._process.send_signal(signal.SIGABRT)  # It answers with a traceback.
                     raise self._fault(sequence, f"timed out after {limit:g} s (--timeout)")

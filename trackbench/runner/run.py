@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -156,7 +156,8 @@ class _Run:
 
     def _note_files(self, files: Footprint) -> None:
         with self._lock:
-            if (grown := self._record.including(files)) != self._record:
+            grown = replace(self._record, files=self._record.files.merged(files))
+            if grown != self._record:
                 self._store.save_record(grown)
                 self._record = grown
 
@@ -199,30 +200,29 @@ def _describe(launch: Launch, identity: Identity, experiment: Experiment) -> Rec
 
 def _reconcile(store: OwnResults, dataset: Dataset, now: Record, force: bool) -> Record:
     """Decide what becomes of the stored results, and return the record to go on with."""
-    before, has_runs = store.record(), store.has_runs()
-    foreign = (
-        []
-        if store.exists()
-        else ForeignResults(store.folder, store.experiment, dataset.listing).files()
-    )
+    before, stored = store.record(), store.sequence_names()
+    foreign = ForeignResults(store.folder, store.experiment, dataset.listing)
+    theirs = [] if store.exists() else foreign.sequence_names()
     changes = []
-    if foreign:
+    if theirs:
         changes = ["they have no record of how they were made"]
-    elif has_runs:
+    elif stored:
         changes = before.changes(now) if before else [f"{store.record_path} is missing or damaged"]
     stale = [one.name for one in dataset.sequences if store.is_stale(one)]
+    doomed = stored if changes else [name for name in stored if name in dataset.chosen]
     if (changes or stale) and not force:
         causes = changes + [f"the annotations of {name} have changed" for name in stale]
         raise TrackbenchError(
             f"{store.folder} has {store.experiment.name} results that this run cannot continue:\n"
             + "".join(f"  {cause}\n" for cause in causes[:10])
-            + "Keep them and choose another label with --name, or replace them with --force."
+            + "Keep them and choose another label with --name, or use --force, which discards "
+            f"those of {len(theirs or doomed)} sequences."
         )
     if force:
-        store.discard(None if changes else list(dataset.chosen))
-        for path in foreign:
+        store.discard(doomed)
+        for path in foreign.text_files() if theirs else ():
             path.unlink()
-    if before is None or changes or not store.has_runs():
+    if before is None or not store.sequence_names():
         before = now
     store.save_record(before)
     return before

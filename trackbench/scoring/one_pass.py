@@ -1,6 +1,7 @@
 """Success and precision, by the official rules of OTB, LaSOT, GOT-10k and TrackingNet."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,16 +39,18 @@ def share_within(errors: Floats, thresholds: Floats) -> Floats:
     return share_above(-errors, -thresholds, or_equal=True)
 
 
-def repaired(run: Trajectory, sequence: Sequence) -> Trajectory:
-    """A missing or empty box takes the previous one's place, unless the truth is missing too."""
+def is_empty(run: Trajectory, sequence: Sequence) -> Flags:
+    """Frames after the first that have truth, but a box that is missing or has no size."""
     boxes, truth = run.regions, sequence.boxes[-len(run) :]
-    is_bad = ~is_present(boxes) | (boxes[:, 2] <= 0) | (boxes[:, 3] <= 0)
-    is_bad &= is_present(truth)
-    is_bad[0] = False
-    if not is_bad.any():
-        return run
-    source = np.maximum.accumulate(np.where(is_bad, 0, np.arange(len(boxes))))
-    return replace(run, regions=boxes[source], unanswered=run.unanswered + int(is_bad.sum()))
+    empty = (~is_present(boxes) | (boxes[:, 2] <= 0) | (boxes[:, 3] <= 0)) & is_present(truth)
+    empty[:1] = False
+    return empty
+
+
+def repaired(run: Trajectory, sequence: Sequence) -> Regions:
+    """The run's boxes, with the previous one in place of each that is empty."""
+    source = np.where(is_empty(run, sequence), 0, np.arange(len(run)))
+    return run.regions.take(np.maximum.accumulate(source), axis=0)
 
 
 def centres(boxes: Regions) -> Floats:
@@ -78,8 +81,9 @@ class Errors:
 
 @dataclass(frozen=True)
 class Otb:
-    """A curve per sequence, and then their plain mean. The runs must be `repaired`."""
+    """A curve per sequence, and then their plain mean."""
 
+    repairs: ClassVar[bool] = True
     is_spatial: bool = False
 
     def measure(self, sequence: Sequence, runs: list[Trajectory]) -> Errors:
@@ -87,7 +91,9 @@ class Otb:
         annotated = shifted(sequence.boxes, sequence.origin)
         pooled = []
         for number, run in enumerate(runs):
-            boxes = shifted(run.regions, sequence.origin)
+            boxes = shifted(
+                repaired(run, sequence) if self.repairs else run.regions, sequence.origin
+            )
             if self.is_spatial:
                 boxes = unscaled(boxes, SRE_SCALES.get(SRE_RUNS[number], 1.0))
             boxes[0] = annotated[-len(run)]
@@ -160,6 +166,8 @@ class Lasot(Otb):
 class Got10k(Otb):
     """All visible frames but the first, pooled over sequences, with boxes cut to the image."""
 
+    repairs = False
+
     def summarise(self, measures: list[Errors]) -> Summary:
         columns = zip(*((m.overlap, m.distance_px, m.normalised) for m in measures), strict=True)
         overlap, distance, normalised = map(np.concatenate, columns)
@@ -195,6 +203,8 @@ class Got10k(Otb):
 
 class TrackingNet(Otb):
     """Rounded boxes, overlap at or above each threshold, and areas by the trapezoid rule."""
+
+    repairs = False
 
     def summarise(self, measures: list[Errors]) -> Summary:
         curves = self._curves(measures, np.linspace(0, 1, 21), or_equal=True)

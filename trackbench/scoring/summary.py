@@ -37,7 +37,7 @@ class Scorer(Protocol[Measure]):
         """Figures over the frames that carry each tag."""
 
 
-def effort(runs: list[Trajectory]) -> dict[str, float | None]:
+def effort(runs: list[Trajectory], empty_boxes: int) -> dict[str, float | None]:
     """Speed as calls over the seconds spent in them, and the frames that went unanswered."""
     times = [run.seconds[run.seconds > 0] for run in runs]
     seconds = np.concatenate(times)
@@ -50,5 +50,5 @@ def effort(runs: list[Trajectory]) -> dict[str, float | None]:
         "latency_p50_ms": median and float(median),
         "latency_p95_ms": slow and float(slow),
         "dropped_frames": sum(dropped) if dropped else None,
-        "unanswered_frames": sum(run.unanswered for run in runs),
+        "unanswered_frames": empty_boxes + sum(run.unanswered for run in runs),
     }

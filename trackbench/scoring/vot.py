@@ -16,6 +16,11 @@ from trackbench.trajectory import Code, Trajectory
 BURN_IN_FRAMES = 10
 SENSITIVITY_FRAMES = 30
 UNTAGGED = "empty"
+UNNOTICED_MISSES = 20  # A few can come from another toolkit's overlap, or revised annotations.
+
+
+class NoResetsError(ValueError):
+    """A run that was never reset is being scored as if it had been."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +124,12 @@ class Resets:
                 for_eao = self.rule.for_eao(sequence, run, for_accuracy)
             overlaps.append(for_accuracy)
             failures = np.flatnonzero(run.codes == Code.FAILED).tolist()
+            misses = np.count_nonzero(for_eao == 0)
+            if not failures and misses >= UNNOTICED_MISSES and self.rule == OverlapRule():
+                raise NoResetsError(
+                    f"its run on {sequence.name} is off the target in {misses} frames but records "
+                    "no failure, so it was made without resets; score it as unsupervised"
+                )
             pieces += eao.segments(for_eao, failures, 1 / len(runs))
         stacked, codes = np.array(overlaps), np.array([run.codes for run in runs])
         # Frames are picked by tag before the burn-in, so an untagged initialisation hides nothing.

@@ -2,7 +2,6 @@
 
 import filecmp
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -15,12 +14,15 @@ from trackbench.names import NameIndex
 from trackbench.overlap import box_overlap
 from trackbench.regions import Floats, Regions, shifted
 from trackbench.sequence import Sequence
-from trackbench.starts import SRE_RUNS, Start
+from trackbench.starts import SRE_RUNS, TRE_RUNS, Start
 from trackbench.store import formats
 from trackbench.trajectory import Code, Trajectory
 
 RUN_FILE = re.compile(r"[^.].*_\d{3}\.(txt|bin)", re.IGNORECASE)
 SAME_START_OVERLAP = 0.5  # well below any difference of origin, rounding or SRE perturbation
+
+Sources = dict[str, list[list[Path]]]
+"""By sequence, the files of its runs. More than one set of them is ambiguous."""
 
 
 class ForeignResults:
@@ -34,48 +36,40 @@ class ForeignResults:
     ) -> None:
         self._experiment, self._cuts_surplus = experiment, cuts_surplus
         self.odd_starts: dict[str, Path] = {}
-        self.sources: dict[str, list[Path]] = defaultdict(list)
-        """By sequence: a result file, or a folder of runs. More than one is ambiguous."""
-        index = NameIndex(names)
-        inner = folder / experiment.name
-        places = [inner, folder] if experiment.is_one_pass else [inner]
-        for path in (path for place in places for path in sorted(place.glob("[!.]*"))):
-            name, may_be_text = None, path.parent == inner or experiment.name == "ope"
-            if path.suffix.lower() == ".mat" and experiment.is_one_pass:
-                name = index.find_prefix(path.stem)
-            elif may_be_text and path.is_dir():
-                name = index.find(path.name) if _run_files(path) else None
-            elif may_be_text and path.suffix.lower() in (".txt", ".csv"):
-                name = index.find(path.stem)
-            if name and not any(
-                found.parent != path.parent for found in self.sources.get(name, ())
-            ):
-                self.sources[name].append(path)
+        self._sources = _find_sources(folder, experiment, NameIndex(names))
 
-    def files(self) -> list[Path]:
-        """Every file that holds a run."""
-        sources = [source for found in self.sources.values() for source in found]
-        return [path for one in sources for path in (_run_files(one) if one.is_dir() else [one])]
+    def sequence_names(self) -> list[str]:
+        """Those with files for this experiment. Only its contents say which a `.mat` is for."""
+        return [
+            name
+            for name, (files, *_) in self._sources.items()
+            if not _is_matlab(files[0]) or self._matlab_selection(files[0])
+        ]
+
+    def text_files(self) -> list[Path]:
+        """The files that a run of ours would overwrite, or that could be taken for ours."""
+        sources = (files for found in self._sources.values() for files in found)
+        return [path for files in sources for path in files if not _is_matlab(path)]
 
     def runs(self, sequence: Sequence) -> list[Trajectory]:
         """A sequence's runs, in the order of the experiment's starts; none if it has no files."""
-        if sequence.name not in self.sources:
+        if sequence.name not in self._sources:
             return []
-        source, *others = self.sources[sequence.name]
+        paths, *others = self._sources[sequence.name]
         if others:
-            raise TrackbenchError(f"{source} and {others[0]} are both {sequence.name}; keep one")
-        if source.suffix.lower() == ".mat":
-            return self._matlab_runs(source, sequence)
-        paths = _run_files(source) if source.is_dir() else [source]
-        starts = self._starts(sequence, len(paths), source)
+            raise TrackbenchError(
+                f"{paths[0]} and {others[0][0]} are both {sequence.name}; keep one"
+            )
+        if _is_matlab(paths[0]):
+            return self._matlab_runs(paths[0], sequence)
+        starts = self._starts(sequence, len(paths), paths[0].parent)
         read = formats.read_boxes if self._experiment.is_one_pass else formats.read_vot
         runs: list[Trajectory] = []
-        for path, start, seconds in zip(paths, starts, _seconds(source, paths), strict=True):
+        for path, start in zip(paths, starts, strict=True):
             # A deterministic tracker's repetitions are copies of its first.
             is_copy = runs and start == starts[0] and filecmp.cmp(path, paths[0], shallow=False)
-            run = runs[0] if is_copy else self._fitted(read(path), path, sequence, start)
-            runs.append(replace(run, seconds=seconds))
-        return runs
+            runs.append(runs[0] if is_copy else self._fitted(read(path), path, sequence, start))
+        return [replace(run, seconds=s) for run, s in zip(runs, _seconds(paths), strict=True)]
 
     def _starts(self, sequence: Sequence, count: int, source: Path) -> list[Start]:
         if self._experiment.repeats:
@@ -86,16 +80,25 @@ class ForeignResults:
             raise TrackbenchError(f"{source} has {count} runs, and {name} has {len(starts)}")
         return starts
 
-    def _matlab_runs(self, path: Path, sequence: Sequence) -> list[Trajectory]:
+    def _matlab_selection(self, path: Path) -> list[formats.MatlabRun]:
         """The toolkit names all three experiments' files alike; OPE is the first run of TRE."""
         runs, name = formats.read_matlab(path), self._experiment.name
         is_spatial = any(run.perturbation for run in runs) or len(runs) == len(SRE_RUNS)
         if is_spatial != (name == "sre") or (name == "tre" and len(runs) == 1):
             return []
-        runs = runs[:1] if name == "ope" else runs
+        return runs[:1] if name == "ope" else runs
+
+    def _matlab_runs(self, path: Path, sequence: Sequence) -> list[Trajectory]:
+        runs, name = self._matlab_selection(path), self._experiment.name
+        if not runs:
+            return []
         if name == "sre" and {run.perturbation for run in runs} == set(SRE_RUNS):
             runs.sort(key=lambda run: SRE_RUNS.index(run.perturbation))
-        if name == "tre" and all(run.skipped_rows is not None for run in runs):
+        if (
+            name == "tre"
+            and len(runs) >= TRE_RUNS
+            and all(r.skipped_rows is not None for r in runs)
+        ):
             rows_before = [(run.skipped_rows or 0) - (runs[0].skipped_rows or 0) for run in runs]
             starts = [Start(min(max(frame, 0), len(sequence) - 1)) for frame in rows_before]
         else:
@@ -114,6 +117,8 @@ class ForeignResults:
         else:
             self._check_codes(run, path)
 
+        if sequence.is_withheld and len(sequence) == 1 < len(run):
+            return replace(run, regions=regions)  # Without its frames, its length is unknown.
         missing = len(truth) - len(run)
         if missing < 0 and self._cuts_surplus and sequence.name not in self.odd_starts:
             regions, codes = regions[:missing], codes[:missing]
@@ -155,20 +160,49 @@ class ForeignResults:
             raise TrackbenchError(f"{path} records failures and resets, and {name} runs have none")
 
 
+def _find_sources(folder: Path, experiment: Experiment, index: NameIndex) -> Sources:
+    """The experiment's own subfolder goes before the label's folder, which only OTB's may use."""
+    inner = _sources_in(folder / experiment.name, index)
+    if not experiment.is_one_pass:
+        return {name: found for name, found in inner.items() if not _is_matlab(found[0][0])}
+    outer = _sources_in(folder, index)
+    if experiment.name != "ope":
+        outer = {name: found for name, found in outer.items() if _is_matlab(found[0][0])}
+    for name in inner.keys() & outer.keys():
+        if inner[name][0][0].stem.endswith("_002"):  # We keep the first run as `<sequence>.txt`.
+            inner[name][0][:0] = outer[name][0]
+    return outer | inner
+
+
+def _sources_in(folder: Path, index: NameIndex) -> Sources:
+    sources: Sources = {}
+    for path in sorted(folder.glob("[!.]*")):
+        name = index.find_prefix(path.stem) if _is_matlab(path) else None
+        if path.is_dir():
+            name = index.find(path.name)
+        elif path.suffix.lower() in (".txt", ".csv"):
+            name = index.find(path.stem)
+        if name and (files := _run_files(path) if path.is_dir() else [path]):
+            sources.setdefault(name, []).append(files)
+    return sources
+
+
+def _is_matlab(path: Path) -> bool:
+    return path.suffix.lower() == ".mat"
+
+
 def _run_files(folder: Path) -> list[Path]:
     """`<sequence>_001.txt` and so on. As in vot-toolkit, text goes before a `.bin` of that name."""
     paths = sorted(path for path in folder.iterdir() if RUN_FILE.fullmatch(path.name))
     return list({path.stem: path for path in paths}.values())
 
 
-def _seconds(source: Path, runs: list[Path]) -> list[Floats]:
-    """Each run's times, from whichever time file there is."""
-    if source.is_dir():
-        own = [path.with_name(f"{path.stem}_time.value") for path in runs]
-        if all(path.exists() for path in own):
-            return [formats.read_seconds(path).ravel() for path in own]
-        candidates = [source / f"{runs[0].stem[:-4]}_time.txt"]
-    else:
-        candidates = [source.parent / at / f"{source.stem}_time.txt" for at in (".", "times")]
-    columns = next((list(formats.read_seconds(p).T) for p in candidates if p.exists()), [])
-    return (columns + [np.empty(0)] * len(runs))[: len(runs)]
+def _seconds(runs: list[Path]) -> list[Floats]:
+    """Each run's times: from a file of its own, or its column in the sequence's file."""
+    shared = runs[0].with_name(f"{runs[0].stem.removesuffix('_001')}_time.txt")
+    columns = list(formats.read_seconds(shared).T) if shared.exists() else []
+    for path in runs[len(columns) :]:
+        names = (f"{path.stem}_time.value", f"{path.stem}_time.txt", f"times/{path.stem}_time.txt")
+        own = next((path.parent / name for name in names if (path.parent / name).exists()), None)
+        columns.append(formats.read_seconds(own).ravel() if own else np.empty(0))
+    return columns[: len(runs)]

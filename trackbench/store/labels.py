@@ -12,17 +12,23 @@ from trackbench.store.own import OwnResults
 from trackbench.trajectory import Trajectory
 
 
-def label_folders(dataset: Dataset, results: Path, labels: Iterable[str] = ()) -> list[Path]:
-    """The folders of the labels asked for, or of all."""
+def find_labels(
+    dataset: Dataset, experiment: Experiment, results: Path, labels: Iterable[str] = ()
+) -> list["LabelResults"]:
+    """The labels asked for, or all. Of two folders with a label, the first with results counts."""
     roots = dataset.result_folders(results)
-    found = {path.name: path for root in reversed(roots) for path in root.glob("[!.]*/")}
-    wanted = list(dict.fromkeys(labels)) or sorted(found)
-    for label in [label for label in wanted if label not in found][:1]:
-        raise TrackbenchError(
-            f"no results labelled {label!r} in {roots[0]}; "
-            f"the labels there: {', '.join(sorted(found)) or 'none'}"
-        )
-    return [found[label] for label in wanted]
+    present = sorted({path.name for root in roots for path in root.glob("[!.]*/")})
+    found = []
+    for label in list(dict.fromkeys(labels)) or present:
+        if label not in present:
+            raise TrackbenchError(
+                f"no results labelled {label!r} in {roots[0]}; "
+                f"the labels there: {', '.join(present) or 'none'}"
+            )
+        folders = [root / label for root in roots if (root / label).is_dir()]
+        *preferred, last = (LabelResults(folder, dataset, experiment) for folder in folders)
+        found.append(next((one for one in preferred if one.has_results()), last))
+    return found
 
 
 class LabelResults:
@@ -43,6 +49,9 @@ class LabelResults:
             if own.exists()
             else ForeignResults(folder, experiment, dataset.listing, cuts_surplus)
         )
+
+    def has_results(self) -> bool:
+        return bool(self._source.sequence_names())
 
     def read(self, sequences: list[Sequence]) -> Iterator[tuple[Sequence, list[Trajectory]]]:
         """The sequences that have usable runs, one at a time."""
@@ -75,7 +84,7 @@ class LabelResults:
             for name, other in EXPERIMENTS.items()
             if name != self._experiment.name
             and ((self.folder / name).is_dir() or name == "ope")
-            and ForeignResults(self.folder, other, self._dataset.listing).sources
+            and ForeignResults(self.folder, other, self._dataset.listing).text_files()
         ]
         advice = "".join(
             f"; it has {'one-pass ' * (name == 'ope')}results for --experiment {name}"

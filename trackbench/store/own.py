@@ -4,10 +4,12 @@ A run's files are written before its receipt, and each by renaming a finished dr
 at any moment, a run is therefore either vouched for and whole, or is made again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from trackbench.atomic import DRAFTS, replacing
 from trackbench.errors import TrackbenchError
@@ -15,7 +17,7 @@ from trackbench.experiment import Experiment
 from trackbench.regions import shifted
 from trackbench.sequence import Sequence
 from trackbench.store import formats, record
-from trackbench.store.record import Receipt, Record
+from trackbench.store.record import Receipt, Record, RunReceipt
 from trackbench.trajectory import Code, Trajectory
 
 RECORDS = "records"
@@ -34,10 +36,11 @@ class OwnResults:
 
     def exists(self) -> bool:
         """Whether trackbench has written here, even if the record is now damaged."""
-        return self.record_path.exists() or self.has_runs()
+        return self.record_path.exists() or bool(self.sequence_names())
 
-    def has_runs(self) -> bool:
-        return any(self._receipts.glob("[!.]*.json"))
+    def sequence_names(self) -> list[str]:
+        """Those with at least one stored run."""
+        return [path.stem for path in self._receipts.glob("[!.]*.json")]
 
     def record(self) -> Record | None:
         return record.load(self.record_path, Record) or record.load(self._spare_record, Record)
@@ -62,7 +65,9 @@ class OwnResults:
             ) from None
         with lock:
             name = self.experiment.name
-            places = [f"{RECORDS}/{name}", f"{name}/*", *([".", "times"] * (name == "ope"))]
+            places = [f"{RECORDS}/{name}", f"{name}/*"]
+            if name == "ope":
+                places += [".", "times"]
             for place in places:  # A run that was killed may have left a draft.
                 for draft in self.folder.glob(f"{place}/{DRAFTS}"):
                     draft.unlink()
@@ -78,8 +83,8 @@ class OwnResults:
         runs = {}
         for number, entry in (self._receipt(sequence) or Receipt("")).runs.items():
             with suppress(TrackbenchError):
-                runs[int(number)] = self._read(sequence, int(number), dict(entry))
-        return runs
+                runs[number] = self._read(sequence, number, entry)
+        return {number: run for number, run in runs.items() if len(run.seconds)}
 
     def runs(self, sequence: Sequence) -> list[Trajectory]:
         """All of a finished sequence's runs, for scoring; none if it is unfinished."""
@@ -91,35 +96,35 @@ class OwnResults:
                 f"the annotations of {sequence.name} have changed since its results in "
                 f"{self.folder} were made; run it again with --force"
             )
-        return [self._read(sequence, int(key), dict(entry)) for key, entry in receipt.runs.items()]
+        return [self._read(sequence, number, entry) for number, entry in receipt.runs.items()]
 
     def save(self, sequence: Sequence, number: int, trajectory: Trajectory) -> None:
         boxes, times = self._paths(sequence.name, number)
         stored = replace(trajectory, regions=shifted(trajectory.regions, sequence.origin))
         if self.experiment.is_one_pass:  # These files have no codes; a skipped frame is NaN.
-            stored = replace(stored, codes=stored.codes * 0 + Code.REPORTED)
+            stored = replace(stored, codes=np.full_like(stored.codes, Code.REPORTED))
         with replacing(times) as draft:
             draft.write_text(formats.format_seconds(stored.seconds))
         with replacing(boxes) as draft:
             draft.write_text(formats.format_trajectory(stored))
-        entry = self._digests(self._read_files(sequence.name, number))
-        entry |= {"unanswered": trajectory.unanswered, "dropped": trajectory.dropped}
+        written = self._read_files(sequence.name, number)  # as rounded in the files
+        digests = record.trajectory_digest(written), record.seconds_digest(written.seconds)
+        entry = RunReceipt(*digests, trajectory.unanswered, trajectory.dropped)
         earlier = (self._receipt(sequence) or Receipt("")).runs
-        receipt = Receipt(record.annotations_digest(sequence), {**earlier, str(number): entry})
+        receipt = Receipt(record.annotations_digest(sequence), {**earlier, number: entry})
         record.save(self._receipt_path(sequence.name), receipt)
 
     def finish(self, sequence: Sequence, count: int) -> None:
         """Declare that a sequence's first `count` runs are all that it needs."""
         receipt = self._receipt(sequence)
         assert receipt is not None
-        runs = {str(number): receipt.runs[str(number)] for number in range(1, count + 1)}
+        runs = {number: receipt.runs[number] for number in range(1, count + 1)}
         if (finished := Receipt(receipt.annotations, runs, is_complete=True)) != receipt:
             record.save(self._receipt_path(sequence.name), finished)
         self._delete_runs(sequence.name, first=count + 1)
 
-    def discard(self, names: list[str] | None = None) -> None:
-        """Delete the named sequences' results, or all that have a receipt."""
-        for name in names or [path.stem for path in self._receipts.glob("[!.]*.json")]:
+    def discard(self, names: Iterable[str]) -> None:
+        for name in names:
             self._delete_runs(name, first=1)
             self._receipt_path(name).unlink(missing_ok=True)
 
@@ -153,22 +158,22 @@ class OwnResults:
     def _read_files(self, name: str, number: int) -> Trajectory:
         boxes, times = self._paths(name, number)
         read = formats.read_boxes if self.experiment.is_one_pass else formats.read_vot
-        return replace(read(boxes), seconds=formats.read_seconds(times).ravel())
+        seconds = formats.read_seconds(times).ravel() if times.exists() else np.empty(0)
+        return replace(read(boxes), seconds=seconds)
 
-    def _read(self, sequence: Sequence, number: int, entry: dict[str, object]) -> Trajectory:
+    def _read(self, sequence: Sequence, number: int, entry: RunReceipt) -> Trajectory:
+        """A run whose time file is gone can still be scored, without its speed."""
         stored = self._read_files(sequence.name, number)
-        paths = self._paths(sequence.name, number)
-        for path, (key, digest) in zip(paths, self._digests(stored).items(), strict=True):
-            if entry.pop(key, None) != digest:
-                raise TrackbenchError(
-                    f"{path} is cut short or was edited; `trackbench run` makes it again, and "
-                    f"without the folder {self.folder / RECORDS} it is scored as it is"
-                )
-        return replace(stored, regions=shifted(stored.regions, -sequence.origin), **entry)  # type: ignore[arg-type]
+        boxes, times = self._paths(sequence.name, number)
+        if record.trajectory_digest(stored) != entry.regions:
+            raise self._damaged(boxes)
+        if times.exists() and record.seconds_digest(stored.seconds) != entry.seconds:
+            raise self._damaged(times)
+        regions = shifted(stored.regions, -sequence.origin)
+        return replace(stored, regions=regions, unanswered=entry.unanswered, dropped=entry.dropped)
 
-    @staticmethod
-    def _digests(stored: Trajectory) -> dict[str, object]:
-        return {
-            "regions": record.trajectory_digest(stored),
-            "seconds": record.seconds_digest(stored.seconds),
-        }
+    def _damaged(self, path: Path) -> TrackbenchError:
+        return TrackbenchError(
+            f"{path} is cut short or was edited; `trackbench run` makes it again, and without the "
+            f"folder {self.folder / RECORDS} it is scored as it is"
+        )

@@ -21,7 +21,7 @@ Files = Iterator[tuple[str, str]]
 """Relative paths with their text."""
 
 
-def pack(dataset: Dataset, folder: Path, style: str, out: Path) -> int:
+def pack(dataset: Dataset, results: LabelResults, style: str, out: Path) -> int:
     """Write one label's results to `out`, a zip file or a new folder; return how many sequences."""
     if out.exists():
         raise TrackbenchError(f"{out} exists; delete it or choose another --out")
@@ -34,12 +34,11 @@ def pack(dataset: Dataset, folder: Path, style: str, out: Path) -> int:
     write = SUBMISSIONS[dataset.benchmark.rule] if style == "submission" else COPIES[style]
     write = _got10k_submission if is_got10k else write
 
-    results = LabelResults(folder, dataset, dataset.experiment("ope"))
     found = list(results.read(sequences))
     if missing := sorted({one.name for one in sequences} - {one.name for one, _ in found}):
         raise TrackbenchError(
             "\n".join(results.faults)
-            or f"{folder} has no one-pass results for {len(missing)} of {len(sequences)} "
+            or f"{results.folder} has no one-pass results for {len(missing)} of {len(sequences)} "
             f"sequences, such as {missing[0]}; finish the run, or choose some with --sequences"
         )
     files = dict(file for sequence, runs in found for file in write(sequence, runs))

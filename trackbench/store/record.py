@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,8 +18,38 @@ from trackbench.trajectory import Trajectory
 
 FORMAT = 1
 
-Footprint = Mapping[str, str | None]
-"""SHA-256 by path of a tracker's source, weights and configuration; None for files it writes."""
+
+@dataclass(frozen=True)
+class Footprint:
+    """A tracker's source, weights and configuration with their SHA-256, and the files it writes."""
+
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    outputs: list[str] = field(default_factory=list)
+
+    def changes(self, now: "Footprint") -> list[str]:
+        """The files that differ for a tracker that has just loaded.
+
+        Contents are compared and not paths, so that a project can be moved.
+        """
+        before, loaded = set(self.inputs.values()), set(now.inputs.values())
+        changed = {path for path, digest in now.inputs.items() if digest not in before}
+        for path, digest in self.inputs.items():
+            # It may be gone, or only get loaded once tracking is under way.
+            is_elsewhere = digest in loaded or not Path(path).parent.exists()
+            if not is_elsewhere and file_digest(Path(path)) != digest:
+                changed.add(path)
+        return sorted(changed - {*self.outputs, *now.outputs})
+
+    def merged(self, later: "Footprint") -> "Footprint":
+        """With the files that a run turned out to use."""
+        outputs = {*self.outputs, *later.outputs}
+        inputs = {
+            k: v for k, v in sorted({**later.inputs, **self.inputs}.items()) if k not in outputs
+        }
+        for path in inputs.keys() & later.inputs.keys():
+            if inputs[path] != later.inputs[path]:
+                raise TrackbenchError(f"{path} changed during the run; restore it, or use --force")
+        return Footprint(inputs, sorted(outputs))
 
 
 @dataclass(frozen=True)
@@ -32,46 +62,35 @@ class Record:
     device: str | None
     budget_ms: float | None
     repetitions: int
-    files: Footprint = field(default_factory=dict)
+    files: Footprint
     about: Mapping[str, Any] = field(default_factory=dict)
 
     def changes(self, now: "Record") -> list[str]:
         """What differs in a new run, in words."""
         aspects = ("tracker", "settings", "adapter", "device", "budget_ms", "repetitions")
         pairs = {aspect: (getattr(self, aspect), getattr(now, aspect)) for aspect in aspects}
-        known = set(self.files.values())  # by content, so that a project can be moved
-        files = [
-            path
-            for path, digest in now.files.items()
-            if digest and self.files.get(path, "") is not None and digest not in known
-        ]
-        # Files that are only loaded once tracking is under way are not in `now` yet.
-        files += [
-            path
-            for path, digest in self.files.items()
-            if digest and path not in now.files and file_digest(Path(path)) not in (digest, None)
-        ]
         return [
             *(f"{aspect} was {a}, and is {b}" for aspect, (a, b) in pairs.items() if a != b),
-            *(f"{path} has changed" for path in files),
+            *(f"{path} has changed" for path in self.files.changes(now.files)),
         ]
 
-    def including(self, files: Footprint) -> "Record":
-        """This record with the files that a run turned out to use."""
-        merged = dict(self.files)
-        for path, digest in files.items():
-            if digest and merged.get(path) not in (digest, None):
-                raise TrackbenchError(f"{path} changed during the run; restore it, or use --force")
-            merged[path] = digest and merged.get(path, digest)
-        return replace(self, files=merged)
+
+@dataclass(frozen=True)
+class RunReceipt:
+    """Digests of one run's regions and times, and what its files do not say."""
+
+    regions: str
+    seconds: str
+    unanswered: int
+    dropped: int | None
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """The finished runs on one sequence, by number: each one's digests and counts."""
+    """The finished runs on one sequence, by number."""
 
     annotations: str
-    runs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    runs: Mapping[int, RunReceipt] = field(default_factory=dict)
     is_complete: bool = False
 
 
@@ -89,6 +108,10 @@ def load(path: Path, kind: type[Stored]) -> Stored | None:
         fields = json.loads(path.read_bytes())
         if fields.pop("format") > FORMAT:
             raise TrackbenchError(f"{path} is from a newer trackbench; upgrade to read it")
+        if kind is Record:
+            fields["files"] = Footprint(**fields["files"])
+        else:
+            fields["runs"] = {int(key): RunReceipt(**run) for key, run in fields["runs"].items()}
         return kind(**fields)
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None
@@ -104,7 +127,7 @@ def file_digest(path: Path) -> str | None:
 
 def annotations_digest(sequence: Sequence) -> str:
     absent = np.empty(0) if sequence.absent is None else np.flatnonzero(sequence.absent)
-    return _numbers_digest(np.append(sequence.truth, absent), DECIMALS)
+    return _numbers_digest(np.append(sequence.truth, [*absent, len(sequence)]), DECIMALS)
 
 
 def trajectory_digest(trajectory: Trajectory) -> str:
@@ -117,5 +140,5 @@ def seconds_digest(seconds: Floats) -> str:
 
 def _numbers_digest(values: Floats, decimals: int) -> str:
     """Of the values and not the text, so a file saved again with other line ends is the same."""
-    units = np.rint(values[~np.isnan(values)] * 10**decimals)
+    units = np.nan_to_num(np.rint(values * 10**decimals), nan=-(2**62))
     return hashlib.sha256(units.astype("<i8").tobytes()).hexdigest()

@@ -17,9 +17,8 @@ class Got10k:
 
     @staticmethod
     def fits(tracker: object) -> bool:
-        """got10k's base class gives every tracker `is_deterministic`."""
-        is_subclass = any(base.__module__.startswith("got10k.") for base in type(tracker).__mro__)
-        return is_subclass or (hasattr(tracker, "is_deterministic") and hasattr(tracker, "update"))
+        """got10k's base class, or a stand-in for it, gives `name` and `is_deterministic`."""
+        return _has(tracker, "name", "is_deterministic", "init", "update")
 
     def init(self, image: Image, box: Box) -> None:
         self._tracker.init(Pillow.fromarray(image), np.array(box))
@@ -30,25 +29,29 @@ class Got10k:
 
 
 class Pysot:
-    """`init` and `track` on BGR arrays. Mask models answer with a polygon too, which is used."""
+    """`init` and `track` on BGR arrays.
+
+    Mask models answer with a polygon too, which is used where the annotations are polygons.
+    """
+
+    wants_polygon = True
 
     def __init__(self, tracker: Any) -> None:
         self._tracker = tracker
 
     @staticmethod
     def fits(tracker: object) -> bool:
-        return (
-            hasattr(tracker, "init")
-            and hasattr(tracker, "track")
-            and not hasattr(tracker, "update")
-        )
+        return _has(tracker, "init", "track") and not _has(tracker, "update")
 
-    def init(self, image: Image, box: Box) -> None:
-        self._tracker.init(image[..., ::-1].copy(), list(box))
+    def init(self, image: Image, region: tuple[float, ...]) -> None:
+        self._is_rotated = len(region) > 4
+        points = np.reshape(region, (-1, 2))
+        box = [*points.min(0), *np.ptp(points, axis=0)] if self._is_rotated else list(region)
+        self._tracker.init(image[..., ::-1].copy(), box)
 
     def update(self, image: Image) -> Reply:
         outputs: dict[str, Reply] = self._tracker.track(image[..., ::-1].copy())
-        return outputs["bbox"] if outputs.get("polygon") is None else outputs["polygon"]
+        return outputs.get("polygon", outputs["bbox"]) if self._is_rotated else outputs["bbox"]
 
 
 class Pytracking:
@@ -59,7 +62,7 @@ class Pytracking:
 
     @staticmethod
     def fits(tracker: object) -> bool:
-        return hasattr(tracker, "initialize") and hasattr(tracker, "track")
+        return _has(tracker, "initialize", "track") and not _has(tracker, "init", "update")
 
     def init(self, image: Image, box: Box) -> None:
         self._outputs = self._tracker.initialize(image, {"init_bbox": list(box)}) or {}
@@ -68,3 +71,7 @@ class Pytracking:
         self._outputs = self._tracker.track(image, {"previous_output": self._outputs})
         reply: Reply = self._outputs["target_bbox"]
         return reply
+
+
+def _has(tracker: object, *names: str) -> bool:
+    return all(hasattr(tracker, name) for name in names)

@@ -20,6 +20,7 @@ class Program:
     arguments: dict[str, str] = field(default_factory=dict)
     uses_socket: bool = False
     source_files: list[Path] = field(default_factory=list)
+    entry: str = ""
 
 
 def from_command(command: str, folder: Path) -> Program:
@@ -81,7 +82,7 @@ def from_ini(path: Path, name: str) -> Program:
         )
     arguments = {k.removeprefix("arg_"): v for k, v in entry.items() if k.startswith("arg_")}
     uses_socket = entry.getboolean("socket", protocol == "traxmatlab")
-    return Program(words, environment, arguments, bool(uses_socket), sources)
+    return Program(words, environment, arguments, bool(uses_socket), sources, repr(dict(entry)))
 
 
 def _python_files(folder: Path) -> list[Path]:

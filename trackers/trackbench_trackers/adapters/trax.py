@@ -38,6 +38,8 @@ class Trax:
             raise TrackbenchError("give --tracker trackers.ini:NAME, or --set command='PROGRAM'")
         self._program = from_ini(Path(ini), entry) if entry else from_command(command, Path.cwd())
         self.source_files = self._program.source_files
+        # The other entries in the file are no part of this tracker.
+        self.source_excerpts = {Path(ini): self._program.entry} if entry else {}
         self._cleanup = ExitStack()
         self._is_fresh = False
         self._start()
