@@ -110,6 +110,13 @@ def test_changed_source_or_weights_stop_the_run(cli, file):
     assert "--force" in message
 
 
+def test_two_files_that_swap_contents_have_changed(cli):
+    cli(RUN)
+    write("w.dat", "# params.txt")
+    write("params.txt", "# w.dat")
+    assert "w.dat has changed" in cli.refusal(RUN)
+
+
 def test_a_file_in_a_model_folder_may_neither_change_nor_vanish(cli):
     run = RUN.replace("w.dat", "hub")
     write("hub/part1.safetensors", "one")

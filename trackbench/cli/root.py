@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from trackbench.cli import data, plugins, results, running
+from trackbench.cli import data, plugins, results, running, sweeping
 from trackbench.errors import TrackbenchError
 
 
@@ -33,7 +33,7 @@ def main() -> None:
 for command in (
     running.run,
     running.check,
-    running.sweep,
+    sweeping.sweep,
     results.score,
     results.plot,
     results.pack,

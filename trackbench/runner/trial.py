@@ -38,7 +38,7 @@ def try_tracker(launch: Launch, placement: Placement) -> list[Finding]:
         except TrackbenchError as error:
             return [Finding(False, str(error))]
         record = OwnResults(Path(scratch, "both"), dataset.experiment("ope")).record()
-    watched = [Path(path).name for path in record.files.inputs] if record else []
+    watched = dict.fromkeys(Path(path).name for path in (record.files.inputs if record else ()))
     seconds = np.concatenate([run.seconds for run in runs])
     unanswered, updates = sum(run.unanswered for run in runs), len(seconds) - len(runs)
     repeats = np.allclose(runs[-1].regions, alone.regions, atol=0.5)
@@ -49,7 +49,7 @@ def try_tracker(launch: Launch, placement: Placement) -> list[Finding]:
             f"answers {updates - unanswered} of {updates} frames"
             + "; update must return the box" * (unanswered == updates),
         ),
-        Finding(True, f"its results go stale with {', '.join(watched)}"),
+        Finding(True, f"stored results would go stale with a change to {', '.join(watched)}"),
         _second_box(runs[0].regions[1], dataset.sequences[0].boxes[1]),
         Finding(True, "gives the same boxes whether or not another sequence came first")
         if repeats

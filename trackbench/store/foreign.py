@@ -1,7 +1,6 @@
-"""Other toolkits' results, found in any of their layouts and checked against the sequence."""
+"""Other toolkits' results, read in place and checked against the sequence."""
 
 import filecmp
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,17 +11,14 @@ from trackbench.errors import TrackbenchError
 from trackbench.experiment import Experiment
 from trackbench.names import NameIndex
 from trackbench.overlap import box_overlap
-from trackbench.regions import Floats, Regions, shifted
+from trackbench.regions import Regions, shifted
 from trackbench.sequence import Sequence
 from trackbench.starts import SRE_RUNS, TRE_RUNS, Start
 from trackbench.store import formats
+from trackbench.store.layouts import find_seconds, find_sources, is_matlab
 from trackbench.trajectory import Code, Trajectory
 
-RUN_FILE = re.compile(r"[^.].*_\d{3}\.(txt|bin)", re.IGNORECASE)
 SAME_START_OVERLAP = 0.5  # well below any difference of origin, rounding or SRE perturbation
-
-Sources = dict[str, list[list[Path]]]
-"""By sequence, the files of its runs. More than one set of them is ambiguous."""
 
 
 class ForeignResults:
@@ -36,20 +32,20 @@ class ForeignResults:
     ) -> None:
         self._experiment, self._cuts_surplus = experiment, cuts_surplus
         self.odd_starts: dict[str, Path] = {}
-        self._sources = _find_sources(folder, experiment, NameIndex(names))
+        self._sources = find_sources(folder, experiment, NameIndex(names))
 
     def sequence_names(self) -> list[str]:
         """Those with files for this experiment. Only its contents say which a `.mat` is for."""
         return [
             name
             for name, (files, *_) in self._sources.items()
-            if not _is_matlab(files[0]) or self._matlab_selection(files[0])
+            if not is_matlab(files[0]) or self._matlab_selection(files[0])
         ]
 
     def text_files(self) -> list[Path]:
         """The files that a run of ours would overwrite, or that could be taken for ours."""
         sources = (files for found in self._sources.values() for files in found)
-        return [path for files in sources for path in files if not _is_matlab(path)]
+        return [path for files in sources for path in files if not is_matlab(path)]
 
     def runs(self, sequence: Sequence) -> list[Trajectory]:
         """A sequence's runs, in the order of the experiment's starts; none if it has no files."""
@@ -60,7 +56,7 @@ class ForeignResults:
             raise TrackbenchError(
                 f"{paths[0]} and {others[0][0]} are both {sequence.name}; keep one"
             )
-        if _is_matlab(paths[0]):
+        if is_matlab(paths[0]):
             return self._matlab_runs(paths[0], sequence)
         starts = self._starts(sequence, len(paths), paths[0].parent)
         read = formats.read_boxes if self._experiment.is_one_pass else formats.read_vot
@@ -69,7 +65,7 @@ class ForeignResults:
             # A deterministic tracker's repetitions are copies of its first.
             is_copy = runs and start == starts[0] and filecmp.cmp(path, paths[0], shallow=False)
             runs.append(runs[0] if is_copy else self._fitted(read(path), path, sequence, start))
-        return [replace(run, seconds=s) for run, s in zip(runs, _seconds(paths), strict=True)]
+        return [replace(run, seconds=s) for run, s in zip(runs, find_seconds(paths), strict=True)]
 
     def _starts(self, sequence: Sequence, count: int, source: Path) -> list[Start]:
         if self._experiment.repeats:
@@ -94,13 +90,10 @@ class ForeignResults:
             return []
         if name == "sre" and {run.perturbation for run in runs} == set(SRE_RUNS):
             runs.sort(key=lambda run: SRE_RUNS.index(run.perturbation))
-        if (
-            name == "tre"
-            and len(runs) >= TRE_RUNS
-            and all(r.skipped_rows is not None for r in runs)
-        ):
-            rows_before = [(run.skipped_rows or 0) - (runs[0].skipped_rows or 0) for run in runs]
-            starts = [Start(min(max(frame, 0), len(sequence) - 1)) for frame in rows_before]
+        stated = [run.skipped_rows for run in runs if run.skipped_rows is not None]
+        if name == "tre" and len(stated) == len(runs) >= TRE_RUNS:
+            frames = np.clip(np.subtract(stated, stated[0]), 0, len(sequence) - 1)
+            starts = [Start(frame) for frame in frames.tolist()]
         else:
             starts = self._starts(sequence, len(runs), path)
         pairs = zip(runs, starts, strict=True)
@@ -158,51 +151,3 @@ class ForeignResults:
             )
         if not self._experiment.resets and Code.FAILED in run.codes:
             raise TrackbenchError(f"{path} records failures and resets, and {name} runs have none")
-
-
-def _find_sources(folder: Path, experiment: Experiment, index: NameIndex) -> Sources:
-    """The experiment's own subfolder goes before the label's folder, which only OTB's may use."""
-    inner = _sources_in(folder / experiment.name, index)
-    if not experiment.is_one_pass:
-        return {name: found for name, found in inner.items() if not _is_matlab(found[0][0])}
-    outer = _sources_in(folder, index)
-    if experiment.name != "ope":
-        outer = {name: found for name, found in outer.items() if _is_matlab(found[0][0])}
-    for name in inner.keys() & outer.keys():
-        if inner[name][0][0].stem.endswith("_002"):  # We keep the first run as `<sequence>.txt`.
-            inner[name][0][:0] = outer[name][0]
-    return outer | inner
-
-
-def _sources_in(folder: Path, index: NameIndex) -> Sources:
-    sources: Sources = {}
-    for path in sorted(folder.glob("[!.]*")):
-        name = index.find_prefix(path.stem) if _is_matlab(path) else None
-        if path.is_dir():
-            name = index.find(path.name)
-        elif path.suffix.lower() in (".txt", ".csv"):
-            name = index.find(path.stem)
-        if name and (files := _run_files(path) if path.is_dir() else [path]):
-            sources.setdefault(name, []).append(files)
-    return sources
-
-
-def _is_matlab(path: Path) -> bool:
-    return path.suffix.lower() == ".mat"
-
-
-def _run_files(folder: Path) -> list[Path]:
-    """`<sequence>_001.txt` and so on. As in vot-toolkit, text goes before a `.bin` of that name."""
-    paths = sorted(path for path in folder.iterdir() if RUN_FILE.fullmatch(path.name))
-    return list({path.stem: path for path in paths}.values())
-
-
-def _seconds(runs: list[Path]) -> list[Floats]:
-    """Each run's times: from a file of its own, or its column in the sequence's file."""
-    shared = runs[0].with_name(f"{runs[0].stem.removesuffix('_001')}_time.txt")
-    columns = list(formats.read_seconds(shared).T) if shared.exists() else []
-    for path in runs[len(columns) :]:
-        names = (f"{path.stem}_time.value", f"{path.stem}_time.txt", f"times/{path.stem}_time.txt")
-        own = next((path.parent / name for name in names if (path.parent / name).exists()), None)
-        columns.append(formats.read_seconds(own).ravel() if own else np.empty(0))
-    return columns[: len(runs)]

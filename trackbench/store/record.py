@@ -35,8 +35,9 @@ class Footprint:
         changed = {path for path, digest in now.inputs.items() if digest not in before}
         for path, digest in self.inputs.items():
             # It may be gone, or only get loaded once tracking is under way.
-            is_elsewhere = digest in loaded or not Path(path).parent.exists()
-            if not is_elsewhere and file_digest(Path(path)) != digest:
+            has_moved = digest in loaded or not Path(path).parent.exists()
+            is_elsewhere = has_moved and path not in now.inputs
+            if not is_elsewhere and (now.inputs.get(path) or file_digest(Path(path))) != digest:
                 changed.add(path)
         return sorted(changed - {*self.outputs, *now.outputs})
 
