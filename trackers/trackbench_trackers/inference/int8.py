@@ -17,7 +17,8 @@ from trackbench_trackers.inference.pixels import Standardise
 # Without VNNI, a CPU adds two products in a saturating 16-bit register: 2 · 255 · 64 still fits.
 # Using 7-bit weights everywhere makes every x86 CPU compute the same sums.
 WEIGHT_LIMIT = 64
-ACTIVATION_LIMIT = 255
+# The peak is an outlier. Clipping at 0.7 of it gave the least error on fresh training images.
+STEP_PER_PEAK = 0.7 / 255
 
 Calibration = dict[str, Tensor]
 """Of each convolution's input: `<layer>.peak` (1,) and `<layer>.mean` (channels,)."""
@@ -49,8 +50,9 @@ def calibrate(layers: nn.Sequential, batches: Iterable[Tensor]) -> Calibration:
 class Int8Stack:
     """`Standardise`, then convolutions, ReLUs and 2×2 pools: uint8 pixels in, float32 out.
 
-    Every convolution but the last must be followed by a ReLU. Any input size works, and
-    `shape` is the one that the weights are laid out for.
+    Every convolution but the last must be followed by a ReLU. A closing 1×1 convolution stays in
+    float32: it is under 1% of the work, and would add the largest error of any layer. Any input
+    size works, and `shape` is the one that the weights are laid out for.
     """
 
     @torch.no_grad()
@@ -61,25 +63,29 @@ class Int8Stack:
         assert isinstance(standardise, Standardise)
         # An integer q in channel c stands for step[c] · q + offset[c].
         step, offset = 1 / standardise.std, -standardise.mean / standardise.std
-        convolutions = [name for name, layer in rest if isinstance(layer, nn.Conv2d)]
+        convolutions = [
+            name
+            for name, layer in rest
+            if isinstance(layer, nn.Conv2d) and layer.kernel_size != (1, 1)
+        ]
         next_convolution = dict(pairwise(convolutions))
+        last = [name for name, _ in rest].index(convolutions[-1])
         probe = torch.zeros(shape, dtype=torch.uint8).contiguous(memory_format=torch.channels_last)
         self._steps: list[Callable[[Tensor], Tensor]] = []
-        for name, layer in rest:
+        for name, layer in rest[: last + 1]:
             if isinstance(layer, nn.Conv2d):
                 reader = next_convolution.get(name)
-                out_step = calibration[f"{reader}.peak"] / ACTIVATION_LIMIT if reader else None
+                out_step = calibration[f"{reader}.peak"] * STEP_PER_PEAK if reader else None
                 mean = calibration[f"{name}.mean"]
                 self._steps.append(_convolution(layer, step, offset, mean, out_step, probe.shape))
                 if out_step is not None:
                     step, offset = out_step, torch.zeros_like(out_step)
             elif isinstance(layer, nn.MaxPool2d):
                 self._steps.append(_max_pool)
-            elif name == rest[-1][0]:
-                self._steps.append(layer)
             else:
                 continue  # An inner ReLU is the clamp of an unsigned output.
             probe = self._steps[-1](probe)
+        self._steps += [layer for _, layer in rest[last + 1 :]]
 
     def __call__(self, pixels: Tensor) -> Tensor:
         pixels = pixels.contiguous(memory_format=torch.channels_last)
