@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trackbench.overlap import box_overlap, exact_overlap, raster, raster_overlap, scanline
+from trackbench.overlap import box_overlap, exact_overlap, raster, raster_overlap
 from trackbench.regions import enclosing_boxes, stack
 
 DIAMOND = (30, 10, 50, 30, 30, 50, 10, 30)
@@ -106,7 +106,7 @@ def test_the_quick_test_for_a_miss_agrees_with_the_overlap(a, b):
 def test_frames_in_several_parts_score_as_in_one(monkeypatch):
     truth, reported = np.random.default_rng(0).uniform(0, 99, (2, 50, 8))
     whole = raster_overlap(truth, reported, (99, 99))
-    monkeypatch.setattr(scanline, "CROSSINGS_AT_ONCE", 1000)
+    monkeypatch.setattr(raster, "CROSSINGS_AT_ONCE", 1000)
     np.testing.assert_array_equal(raster_overlap(truth, reported, (99, 99)), whole)
 
 

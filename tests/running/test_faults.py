@@ -140,7 +140,8 @@ def test_a_run_killed_at_twenty_moments_resumes_to_the_same_trajectories(cli):
     assert not list(Path("results").rglob("*.draft.*"))
 
 
-def test_memory_does_not_grow_with_a_sequences_length(plugin):
+@pytest.mark.parametrize("experiment", ["ope", "baseline"])
+def test_memory_does_not_grow_with_a_sequences_length(experiment):
     peaks = []
     for length in (2_000, 20_000):
         folder = otb_video("a", [BOX] * length, f"long{length}", images=[1]) / "img"
@@ -151,7 +152,7 @@ def test_memory_does_not_grow_with_a_sequences_length(plugin):
             "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
             "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
         )
-        run = f"-m trackbench run --tracker static --dataset long{length}".split()
+        run = f"-m trackbench run --tracker static --dataset long{length} --experiment={experiment}".split()
         output = subprocess.check_output([sys.executable, "-c", script, sys.executable, *run])
         peaks.append(int(output.split()[-1]))
     assert peaks[1] < 1.2 * peaks[0]

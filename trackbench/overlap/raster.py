@@ -14,6 +14,8 @@ from trackbench.regions import Floats, Regions, is_polygon, is_present, round_ha
 Bounds = tuple[int, int]
 """The last column and row that count."""
 
+CROSSINGS_AT_ONCE = 2**20
+
 
 def raster_overlap(
     truth: Regions, reported: Regions, bounds: Bounds | None, *, vot2015: bool = False
@@ -42,9 +44,8 @@ def raster_overlap(
     are_boxes = [not (vot2015 or is_polygon(regions).any()) for regions in (truth, reported)]
 
     shared, covered = np.zeros((2, len(truth)))
-    for part in stretches(
-        [p for p, is_box in zip(pair, are_boxes, strict=True) if not is_box], canvas
-    ):
+    scanned = [polygons for polygons, is_box in zip(pair, are_boxes, strict=True) if not is_box]
+    for part in stretches(scanned, canvas, CROSSINGS_AT_ONCE):
         one, other = (polygons[..., part] for polygons in pair)
         shared[part], covered[part] = _count(one, other, canvas[:, part], are_boxes, vot2015)
     overlaps = np.divide(shared, covered, out=np.full(len(truth), np.nan), where=covered > 0)
@@ -59,7 +60,8 @@ class Misses:
         self._truth, self._bounds = truth, bounds
         polygons = _rounded(_polygons(truth))
         canvas = np.full((len(truth), 2), bounds, dtype=np.int32).T
-        parts = stretches([polygons], canvas)
+        # In small parts, so that a run's memory does not grow with the sequence.
+        parts = stretches([polygons], canvas, CROSSINGS_AT_ONCE // 16)
         self._inner = np.vstack([_inner_pixels(polygons[..., p], canvas[:, p]) for p in parts])
 
     def at(self, frame: int, region: Floats) -> bool:
@@ -92,7 +94,10 @@ def _count(
         one, other = _pixel_boxes(truth, canvas), _pixel_boxes(reported, canvas)
         shared = _areas(np.vstack([np.maximum(one, other)[:2], np.minimum(one, other)[2:]]))
         return shared, _areas(one) + _areas(other) - shared
-    spans = _scan_truth(truth.tobytes(), canvas.tobytes(), canvas.shape[1], vot2015)
+    if vot2015:
+        spans = scan(truth, canvas, vot2015)
+    else:
+        spans = _scan_truth(truth.tobytes(), canvas.tobytes(), canvas.shape[1])
     if are_boxes[1]:
         boxes = _pixel_boxes(reported, canvas)
         shared = spans.shared_with_boxes(boxes)
@@ -103,12 +108,12 @@ def _count(
 
 
 @lru_cache(maxsize=256)
-def _scan_truth(polygons: bytes, canvas: bytes, frames: int, vot2015: bool) -> Spans:
+def _scan_truth(polygons: bytes, canvas: bytes, frames: int) -> Spans:
     """Every run of every tracker meets the same truth, so its spans are kept."""
     return scan(
         np.frombuffer(polygons, np.float32).reshape(2, -1, frames),
         np.frombuffer(canvas, np.int32).reshape(2, frames),
-        vot2015,
+        vot2015=False,
     )
 
 

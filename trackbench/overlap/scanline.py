@@ -17,7 +17,6 @@ Polygons = NDArray[np.float32]
 Pixels = NDArray[np.int32]
 Indices = NDArray[np.int64]
 
-CROSSINGS_AT_ONCE = 2**20
 COLUMN_BITS = 40  # A crossing sorts as one integer: its row, and in these low bits its column.
 COLUMN_ZERO = 2 ** (COLUMN_BITS - 1)
 
@@ -65,12 +64,12 @@ class Spans:
         return np.column_stack([start + self.left, start + self.right + 1]).ravel()
 
 
-def stretches(polygons: list[Polygons], canvas: Pixels) -> list[slice]:
-    """Ranges of frames that are small enough to scan in one go."""
+def stretches(polygons: list[Polygons], canvas: Pixels, at_once: int) -> list[slice]:
+    """Ranges of frames with about `at_once` crossings each, which bounds the memory of a scan."""
     crossings = np.zeros(canvas.shape[1])
     for _, ys in polygons:
         crossings += np.minimum(np.abs(ys - np.roll(ys, 1, axis=0)) + 1, canvas[1] + 1).sum(axis=0)
-    cuts = np.flatnonzero(np.diff(np.cumsum(crossings) // CROSSINGS_AT_ONCE)) + 1
+    cuts = np.flatnonzero(np.diff(np.cumsum(crossings) // at_once)) + 1
     return list(map(slice, [0, *cuts], [*cuts, len(crossings)]))
 
 
