@@ -152,7 +152,8 @@ def test_memory_does_not_grow_with_a_sequences_length(experiment):
             "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
             "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
         )
-        run = f"-m trackbench run --tracker static --dataset long{length} --experiment={experiment}".split()
+        run = f"-m trackbench run --tracker static --dataset long{length}".split()
+        run += ["--experiment", experiment]
         output = subprocess.check_output([sys.executable, "-c", script, sys.executable, *run])
         peaks.append(int(output.split()[-1]))
     assert peaks[1] < 1.2 * peaks[0]
