@@ -65,8 +65,7 @@ class Replay:
     def update(self, image):
         """The reply is on the frame before the next one that was shown, if it did not fail."""
         codes, shown = self.published.codes, np.flatnonzero(self.published.seconds > 0)
-        last_region = np.flatnonzero(codes == Code.REPORTED)[-1]
-        landing = max(last_region, self.frame)
+        landing = np.flatnonzero(codes != Code.SKIPPED)[-1]
         for upcoming in shown[shown > self.frame][:1]:
             landing = upcoming - (5 if codes[upcoming] == Code.INITIALISED else 1)
         region = self.published.regions[landing]

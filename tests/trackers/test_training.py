@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -63,12 +64,12 @@ def test_thirteen_positive_cells_weigh_as_much_as_all_the_rest():
     assert logits.grad.sum() == pytest.approx(0, abs=1e-6)
 
 
-def test_training_learns_and_resumes_to_the_same_weights(sampler, vgg16):
+def test_training_resumes_to_the_same_weights(sampler, vgg16):
     def new():
         return siamese.Training(siamese.from_vgg16(vgg16), sampler, TINY, torch.device("cpu"))
 
     unbroken, resumed = new(), new()
-    first_loss = unbroken.advance()
+    unbroken.advance()
     unbroken.save_progress(Path("progress"))
     resumed.resume(Path("progress"))
     for training, name in ((unbroken, "unbroken"), (resumed, "resumed")):
@@ -76,8 +77,18 @@ def test_training_learns_and_resumes_to_the_same_weights(sampler, vgg16):
         training.save_weights(Path(name))
     one, other = (load_checkpoint(Path(name))[0].state_dict() for name in ("unbroken", "resumed"))
     torch.testing.assert_close(one, other, rtol=0, atol=0)
-    unbroken.step = 0
-    assert unbroken.advance() < first_loss
+
+
+def test_a_small_step_lowers_its_batchs_loss_and_moves_only_the_last_four_layers(sampler, vgg16):
+    layers = siamese.from_vgg16(vgg16)
+    gentle = replace(TINY, learning_rate=1e-7)  # A random network is far touchier than VGG-16.
+    training = siamese.Training(layers, sampler, gentle, torch.device("cpu"))
+    before = {name: value.clone() for name, value in layers.state_dict().items()}
+    loss = training.advance()
+    moved = {name for name, value in layers.state_dict().items() if not value.equal(before[name])}
+    assert {name.partition(".")[0] for name in moved} == {"conv8", "conv9", "conv10", "conv11"}
+    training.step = 0
+    assert training.advance() < loss
 
 
 def test_the_command_writes_weights_that_the_tracker_runs(cli, sampler, vgg16, monkeypatch):

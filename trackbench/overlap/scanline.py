@@ -108,8 +108,9 @@ def _crossings(
 ) -> Indices:
     """Where each edge crosses each row on the canvas, with the column truncated, as sort keys."""
     x, y = polygons.astype(np.float64)
-    across, down = np.roll(x, 1, axis=0) - x, np.roll(y, 1, axis=0) - y
-    low, high = np.minimum(y, y + down), np.maximum(y, y + down)
+    end_x, end_y = np.roll(x, 1, axis=0), np.roll(y, 1, axis=0)
+    across, down = end_x - x, end_y - y
+    low, high = np.minimum(y, end_y), np.maximum(y, end_y)
     first = np.clip(np.floor(low) + 1 if vot2015 else low, 0, last_row + 1).astype(np.int64)
     last = np.clip(np.floor(high), -1, last_row).astype(np.int64)
     counts = np.where(down == 0, 0, np.maximum(last - first + 1, 0)).ravel()

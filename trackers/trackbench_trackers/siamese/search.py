@@ -26,6 +26,7 @@ RESPONSE_PX = 17 * UPSAMPLING + 1  # odd, so that standing still is one of the a
 # SiamFC's limits on the size, relative to the first frame. SiamVGG's authors configure but never
 # apply them; without them a lost tracker can shrink to nothing.
 SCALE_LIMITS = (0.2, 5.0)
+ROUNDING_NOISE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class SiameseSearch:
         """Row and column of the best position, once a Hann window has discouraged long jumps."""
         lifted = response - response.min()
         weight = self._settings.window_weight
-        # The floor keeps a featureless view, whose map is only rounding noise, from moving the box.
-        blended = (1 - weight) * lifted / max(float(lifted.sum()), 1.0) + weight * self._window
+        # In a featureless view the map is only rounding noise, which must not move the box.
+        evidence = lifted / lifted.sum() if lifted.max() > ROUNDING_NOISE else 0
+        blended = (1 - weight) * evidence + weight * self._window
         return np.array(np.unravel_index(np.argmax(blended), blended.shape), dtype=np.int64)
