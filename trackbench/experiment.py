@@ -18,7 +18,7 @@ from trackbench.overlap import Misses, raster_overlap
 from trackbench.regions import Floats
 from trackbench.sequence import Sequence
 from trackbench.starts import Start, perturbed, spatial_starts, temporal_starts
-from trackbench.tracker import Tracker, as_region
+from trackbench.tracker import DECIMALS, Tracker, as_region
 from trackbench.trajectory import Code, Trajectory
 
 RESET_GAP_FRAMES = 5
@@ -213,4 +213,4 @@ def _first_region(tracker: Tracker, sequence: Sequence, frame: int, start: Start
     if start.perturbation:
         return perturbed(sequence.boxes[frame], start.perturbation, sequence.size)
     rows = sequence.truth if getattr(tracker, "wants_polygon", False) else sequence.boxes
-    return np.asarray(rows[frame][~np.isnan(rows[frame])].round(4))
+    return np.asarray(rows[frame][~np.isnan(rows[frame])].round(DECIMALS))

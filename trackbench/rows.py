@@ -97,11 +97,11 @@ def read_flags(path: Path) -> Flags:
     return rows.values.ravel() > 0
 
 
-def format_rows(values: Floats, decimals: int, separator: str = ",") -> list[str]:
+def format_rows(values: Floats, decimals: int) -> list[str]:
     """A line per row, without the padding."""
     cell = f"%.{decimals}f"
-    lines = (separator.join([cell] * len(row)) % tuple(row) for row in values.tolist())
-    return [line if line.startswith("nan") else line.split(f"{separator}nan")[0] for line in lines]
+    lines = (",".join([cell] * len(row)) % tuple(row) for row in values.tolist())
+    return [line if line.startswith("nan") else line.split(",nan")[0] for line in lines]
 
 
 def _parse(path: Path, lines: list[str], numbers: NDArray[np.int64], comma: str | None) -> Rows:

@@ -201,15 +201,17 @@ def _describe(launch: Launch, identity: Identity, experiment: Experiment) -> Rec
 def _reconcile(store: OwnResults, dataset: Dataset, now: Record, force: bool) -> Record:
     """Decide what becomes of the stored results, and return the record to go on with."""
     before, stored = store.record(), store.sequence_names()
-    foreign = ForeignResults(store.folder, store.experiment, dataset.listing)
-    theirs = [] if store.exists() else foreign.sequence_names()
+    theirs: list[str] = []
+    if not store.exists():
+        foreign = ForeignResults(store.folder, store.experiment, dataset.listing)
+        theirs = foreign.sequence_names()
     changes = []
     if theirs:
         changes = ["they have no record of how they were made"]
     elif stored:
         changes = before.changes(now) if before else [f"{store.record_path} is missing or damaged"]
     stale = [one.name for one in dataset.sequences if store.is_stale(one)]
-    doomed = stored if changes else [name for name in stored if name in dataset.chosen]
+    doomed = stored if changes else sorted(set(stored) & set(dataset.chosen))
     if (changes or stale) and not force:
         causes = changes + [f"the annotations of {name} have changed" for name in stale]
         raise TrackbenchError(

@@ -79,8 +79,8 @@ def read_seconds(path: Path) -> Floats:
     return read_rows(path).values
 
 
-def format_trajectory(trajectory: Trajectory, separator: str = ",") -> str:
-    lines = format_rows(trajectory.regions, DECIMALS, separator)
+def format_trajectory(trajectory: Trajectory) -> str:
+    lines = format_rows(trajectory.regions, DECIMALS)
     pairs = zip(lines, trajectory.codes.tolist(), strict=True)
     return "".join(f"{line if code == Code.REPORTED else code}\n" for line, code in pairs)
 

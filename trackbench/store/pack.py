@@ -15,6 +15,7 @@ from trackbench.rows import format_rows
 from trackbench.sequence import Sequence
 from trackbench.store.formats import format_seconds
 from trackbench.store.labels import LabelResults
+from trackbench.tracker import DECIMALS
 from trackbench.trajectory import Trajectory
 
 Files = Iterator[tuple[str, str]]
@@ -54,7 +55,7 @@ def pack(dataset: Dataset, results: LabelResults, style: str, out: Path) -> int:
     return len(found)
 
 
-def _boxes(sequence: Sequence, run: Trajectory, decimals: int = 4) -> str:
+def _boxes(sequence: Sequence, run: Trajectory, decimals: int = DECIMALS) -> str:
     lines = format_rows(shifted(run.regions, sequence.origin), decimals)
     return "".join(f"{line}\n" for line in lines)
 

@@ -13,6 +13,7 @@ from trackbench.atomic import replacing
 from trackbench.errors import TrackbenchError
 from trackbench.regions import Floats
 from trackbench.sequence import Sequence
+from trackbench.store.formats import SECONDS_DECIMALS
 from trackbench.tracker import DECIMALS
 from trackbench.trajectory import Trajectory
 
@@ -136,7 +137,7 @@ def trajectory_digest(trajectory: Trajectory) -> str:
 
 
 def seconds_digest(seconds: Floats) -> str:
-    return _numbers_digest(seconds, 9)
+    return _numbers_digest(seconds, SECONDS_DECIMALS)
 
 
 def _numbers_digest(values: Floats, decimals: int) -> str:
