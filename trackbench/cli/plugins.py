@@ -1,12 +1,11 @@
 """Commands for what is installed: `list` and `train`."""
 
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import click
 
 from trackbench.cli import options
-
-TRAINERS = "trackbench.trainers"
 
 
 @click.command("list")
@@ -36,21 +35,25 @@ def list_installed(data: Path | None) -> None:
             click.echo(f"  {name:<18} {state}")
 
 
-class Trainers(click.Group):
-    """A subcommand for each entry point in `trackbench.trainers`."""
+class Pluggable(click.Group):
+    """A group that also has a subcommand for each of its entry points."""
+
+    plugin_group: str
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from trackbench.plugins import registered
-
-        return list(registered(TRAINERS))
+        return sorted({*self.commands, *entry_points(group=self.plugin_group).names})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        from trackbench.plugins import registered
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
+        points = entry_points(group=self.plugin_group, name=cmd_name)
+        return next((point.load() for point in points), None)
 
-        point = registered(TRAINERS).get(cmd_name)
-        return point.load() if point else None
+
+class Trainers(Pluggable):
+    plugin_group = "trackbench.trainers"
 
 
 @click.group(cls=Trainers)
 def train() -> None:
-    """Train a built-in tracker's weights."""
+    """Train a built-in network's weights."""

@@ -8,8 +8,10 @@ from trackbench.cli import data, plugins, results, running, sweeping
 from trackbench.errors import TrackbenchError
 
 
-class Root(click.Group):
+class Root(plugins.Pluggable):
     """Shows what the user can fix as a message, and not as a traceback."""
+
+    plugin_group = "trackbench.commands"
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
