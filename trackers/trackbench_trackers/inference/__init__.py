@@ -1,1 +1,1 @@
-"""Fast ways to run a stack of convolutions on the hardware at hand."""
+"""From an image to features: crops, and fast ways to run convolutions on the hardware at hand."""

@@ -1,4 +1,4 @@
-"""Unpadded convolution stacks in 8-bit integers, on oneDNN.
+"""Convolution stacks in 8-bit integers, on oneDNN.
 
 This calls the oneDNN operators that torch's compiler emits, on plain integer tensors, because
 torch's eager quantisation API is deprecated and compiling would need a C++ toolchain.
@@ -6,11 +6,11 @@ torch's eager quantisation API is deprecated and compiling would need a C++ tool
 
 import platform
 from collections.abc import Callable, Iterable
-from functools import reduce
-from itertools import pairwise
+from functools import partial, reduce
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from trackbench_trackers.inference.pixels import Standardise
 
@@ -47,12 +47,29 @@ def calibrate(layers: nn.Sequential, batches: Iterable[Tensor]) -> Calibration:
     }
 
 
-class Int8Stack:
-    """`Standardise`, then convolutions, ReLUs and 2×2 pools: uint8 pixels in, float32 out.
+def quantise(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:
+    """Whole numbers within ±`limit`, and each output's scale, whose product is near `weight`.
 
-    Every convolution but the last must be followed by a ReLU. A closing 1×1 convolution stays in
-    float32: it is under 1% of the work, and would add the largest error of any layer. Any input
-    size works, and `shape` is the one that the weights are laid out for.
+    Neighbouring activations are alike, so errors that cancel within a kernel cancel in the output.
+    Each kernel is therefore rounded such that its sum is rounded too.
+    """
+    taps = weight.reshape(*weight.shape[:2], -1)
+    scale = taps.abs().amax((1, 2), keepdim=True).clamp(min=1e-12) / limit
+    rounded = (taps / scale).round()
+    error = taps / scale - rounded
+    shortfall = error.sum(2, keepdim=True).round()
+    direction = shortfall.sign()
+    rank = (error * direction).argsort(dim=2, descending=True, stable=True).argsort(dim=2)
+    adjusted = (rounded + direction * (rank < shortfall.abs())).clamp(-limit, limit)
+    return adjusted.view(weight.shape), scale.view(-1, *[1] * (weight.dim() - 1))
+
+
+class Int8Stack:
+    """`Standardise`, then convolutions, ReLUs and max pools: uint8 pixels in, float32 out.
+
+    Every convolution but the last must be followed by a ReLU. Any other layer runs in float32, and
+    so does a 1×1 convolution: it is little work, and would add the largest error of any layer.
+    Any input size works, and `shape` is the one that the weights are laid out for.
     """
 
     @torch.no_grad()
@@ -63,33 +80,46 @@ class Int8Stack:
         assert isinstance(standardise, Standardise)
         # An integer q in channel c stands for step[c] · q + offset[c].
         step, offset = 1 / standardise.std, -standardise.mean / standardise.std
-        convolutions = [
-            name
-            for name, layer in rest
-            if isinstance(layer, nn.Conv2d) and layer.kernel_size != (1, 1)
-        ]
-        next_convolution = dict(pairwise(convolutions))
-        last = [name for name, _ in rest].index(convolutions[-1])
+        first = next(name for name, layer in rest if isinstance(layer, nn.Conv2d))
         probe = torch.zeros(shape, dtype=torch.uint8).contiguous(memory_format=torch.channels_last)
         self._steps: list[Callable[[Tensor], Tensor]] = []
-        for name, layer in rest[: last + 1]:
-            if isinstance(layer, nn.Conv2d):
-                reader = next_convolution.get(name)
+
+        def append(operation: Callable[[Tensor], Tensor]) -> None:
+            nonlocal probe
+            self._steps.append(operation)
+            probe = operation(probe)
+
+        for index, (name, layer) in enumerate(rest):
+            if isinstance(layer, nn.Conv2d) and layer.kernel_size != (1, 1):
+                if name != first:
+                    step, offset = calibration[f"{name}.peak"] * STEP_PER_PEAK, torch.zeros(1)
+                if probe.is_floating_point():
+                    append(partial(_to_integers, step))
+                reader = _integer_reader(rest[index + 1 :])
                 out_step = calibration[f"{reader}.peak"] * STEP_PER_PEAK if reader else None
                 mean = calibration[f"{name}.mean"]
-                self._steps.append(_convolution(layer, step, offset, mean, out_step, probe.shape))
-                if out_step is not None:
-                    step, offset = out_step, torch.zeros_like(out_step)
+                append(_convolution(layer, step, offset, mean, out_step, probe.shape))
             elif isinstance(layer, nn.MaxPool2d):
-                self._steps.append(_max_pool)
-            else:
-                continue  # An inner ReLU is the clamp of an unsigned output.
-            probe = self._steps[-1](probe)
-        self._steps += [layer for _, layer in rest[last + 1 :]]
+                append(partial(_max_pool, layer))
+            elif probe.is_floating_point() or not isinstance(layer, nn.ReLU):
+                append(layer)  # On integers, a ReLU is the clamp of an unsigned output.
 
     def __call__(self, pixels: Tensor) -> Tensor:
         pixels = pixels.contiguous(memory_format=torch.channels_last)
         return reduce(lambda features, step: step(features), self._steps, pixels)
+
+
+def _integer_reader(following: list[tuple[str, nn.Module]]) -> str | None:
+    """The next convolution, if it and all layers before it can take integers."""
+    for name, layer in following:
+        if not isinstance(layer, nn.ReLU | nn.MaxPool2d):
+            return name if isinstance(layer, nn.Conv2d) and layer.kernel_size != (1, 1) else None
+    return None
+
+
+def _to_integers(step: Tensor, features: Tensor) -> Tensor:
+    integers = (features / step).round_().clamp_(0, 255)
+    return integers.to(torch.uint8, memory_format=torch.channels_last)
 
 
 def _convolution(
@@ -102,15 +132,19 @@ def _convolution(
 ) -> Callable[[Tensor], Tensor]:
     """One convolution from integers to integers, or to float32 if there is no `out_step`."""
     assert layer.bias is not None
-    weight = layer.weight * step[:, None, None]
-    scale = weight.abs().amax((1, 2, 3)).clamp(min=1e-12) / WEIGHT_LIMIT
-    integers = _round_keeping_sums(weight / scale[:, None, None, None])
+    integers, scale = quantise(layer.weight * step[:, None, None], WEIGHT_LIMIT)
+    scale = scale.flatten()
+
+    def on_flat_input(weight: Tensor, value: Tensor) -> Tensor:
+        sums = weight.sum((2, 3), keepdim=True)
+        return functional.conv2d(value[:, None, None], sums, groups=layer.groups).flatten()
+
     # Choose the bias that makes the output exact for the average input.
-    exact = layer.weight.sum((2, 3)) @ mean + layer.bias
-    bias = exact - scale * (integers.sum((2, 3)) @ ((mean - offset) / step))
+    exact = on_flat_input(layer.weight, mean) + layer.bias
+    bias = exact - scale * on_flat_input(integers, (mean - offset) / step)
     if out_step is not None:
         scale, bias = scale / out_step, bias / out_step
-    geometry = (list(layer.stride), [0, 0], [1, 1], layer.groups)
+    geometry = (list(layer.stride), list(layer.padding), list(layer.dilation), layer.groups)
     packed = torch.ops.onednn.qconv_prepack(
         integers.to(torch.int8), scale, 1.0, 0, *geometry, list(shape)
     )
@@ -133,23 +167,11 @@ def _convolution(
     return convolve
 
 
-def _round_keeping_sums(weight: Tensor) -> Tensor:
-    """Round each kernel so that its sum is rounded too; (out, in, height, width).
-
-    Neighbouring activations are alike, so errors that cancel within a kernel cancel in the output.
-    """
-    taps = weight.flatten(2)
-    rounded = taps.round()
-    error = taps - rounded
-    shortfall = error.sum(2, keepdim=True).round()
-    direction = shortfall.sign()
-    rank = (error * direction).argsort(dim=2, descending=True, stable=True).argsort(dim=2)
-    adjusted = rounded + direction * (rank < shortfall.abs())
-    return adjusted.clamp(-WEIGHT_LIMIT, WEIGHT_LIMIT).view_as(weight)
-
-
-def _max_pool(features: Tensor) -> Tensor:
-    """2×2 pooling; torch's own refuses uint8 maps of more than 255 cells."""
-    height, width = (side // 2 * 2 for side in features.shape[2:])
-    rows = torch.maximum(features[:, :, 0:height:2, :width], features[:, :, 1:height:2, :width])
-    return torch.maximum(rows[..., 0::2], rows[..., 1::2])
+def _max_pool(layer: nn.MaxPool2d, features: Tensor) -> Tensor:
+    """Unpadded pooling, one axis at a time; torch's own refuses uint8 maps of over 255 cells."""
+    size, stride = layer.kernel_size, layer.stride
+    assert isinstance(size, int)
+    assert isinstance(stride, int)
+    for axis in (2, 3):
+        features = reduce(torch.maximum, features.unfold(axis, size, stride).unbind(-1))
+    return features

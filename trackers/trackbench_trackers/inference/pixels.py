@@ -20,10 +20,13 @@ class Standardise(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self) -> None:
+    def __init__(
+        self, mean: tuple[float, ...] = IMAGENET_MEAN, std: tuple[float, ...] = IMAGENET_STD
+    ) -> None:
+        """Both are given for pixels from 0 to 1."""
         super().__init__()
-        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_MEAN))
-        self.register_buffer("std", 255 * torch.tensor(IMAGENET_STD))
+        self.register_buffer("mean", 255 * torch.tensor(mean))
+        self.register_buffer("std", 255 * torch.tensor(std))
 
     def forward(self, pixels: Tensor) -> Tensor:
         return (pixels - self.mean[:, None, None]) / self.std[:, None, None]

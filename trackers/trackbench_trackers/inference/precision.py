@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from trackbench import TrackbenchError
 from trackbench_trackers.inference import int8
+from trackbench_trackers.inference.stacks import without_batch_norm
 
 FLOAT_FORMATS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
@@ -24,14 +25,21 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def choose_precision(name: str, device: torch.device) -> str:
-    """`auto` is float16 on CUDA, int8 on x86 CPUs and float32 elsewhere."""
-    has_int8 = device.type == "cpu" and int8.available()
+def choose_precision(name: str, device: torch.device, is_calibrated: bool = True) -> str:
+    """`auto` is float16 on CUDA, int8 on x86 CPUs and float32 elsewhere.
+
+    Weights that came without their activations' ranges get float32.
+    """
+    has_int8 = device.type == "cpu" and int8.available() and is_calibrated
+    if name == "auto" and not is_calibrated:
+        return "float32"
     if name == "auto":
         return "float16" if device.type == "cuda" else "int8" if has_int8 else "float32"
     choices = ["auto", *FLOAT_FORMATS, *(["int8"] if has_int8 else [])]
     if name not in choices:
-        raise TrackbenchError(f"precision on {device} is one of {', '.join(choices)}, not {name!r}")
+        raise TrackbenchError(
+            f"precision for these weights on {device} is one of {', '.join(choices)}, not {name!r}"
+        )
     return name
 
 
@@ -46,7 +54,7 @@ def prepare(
 
     It is tuned for batches of `shape`. float32 is the reference: torch's plain eager path.
     """
-    frozen = copy.deepcopy(layers).requires_grad_(False).to(device)
+    frozen = without_batch_norm(copy.deepcopy(layers)).requires_grad_(False).to(device)
     if precision == "int8":
         return int8.Int8Stack(frozen, calibration, shape)
     dtype = FLOAT_FORMATS[precision]

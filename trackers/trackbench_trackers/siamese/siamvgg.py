@@ -2,14 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from trackbench_trackers.inference.precision import choose_device, choose_precision, prepare
-from trackbench_trackers.siamese.crops import SEARCH_PX
-from trackbench_trackers.siamese.network import load_checkpoint
-from trackbench_trackers.siamese.search import SCALE_EXPONENTS, SearchSettings, SiameseSearch
-
-SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "siamvgg.safetensors"
+from trackbench_trackers.siamese.search import SearchSettings, SiameseSearch
+from trackbench_trackers.weights.checkpoint import SHIPPED
 
 
 class SiamVGG(SiameseSearch):
@@ -19,11 +13,9 @@ class SiamVGG(SiameseSearch):
     authors' VOT2018 entry.
     """
 
-    deterministic = True
-
     def __init__(
         self,
-        weights: str | Path = SHIPPED_WEIGHTS,
+        weights: str | Path = SHIPPED / "siamvgg.safetensors",
         precision: str = "auto",
         device: str = "auto",
         scale_step: float = 1.04,
@@ -31,15 +23,5 @@ class SiamVGG(SiameseSearch):
         scale_rate: float = 0.59,
         window_weight: float = 0.25,
     ) -> None:
-        self.device = choose_device(device)
-        self.precision = choose_precision(precision, self.device)
-        layers, calibration = load_checkpoint(Path(weights))
-        shape = (len(SCALE_EXPONENTS), 3, SEARCH_PX, SEARCH_PX)
-        super().__init__(
-            prepare(layers, calibration, self.precision, self.device, shape),
-            SearchSettings(scale_step, scale_penalty, scale_rate, window_weight),
-        )
-        # Kernels are built on first use, which must not fall inside a timed call.
-        blank = np.zeros((SEARCH_PX, SEARCH_PX, 3), dtype=np.uint8)
-        self.init(blank, (96.0, 96.0, 64.0, 64.0))
-        self.update(blank)
+        settings = SearchSettings(3, scale_step, scale_penalty, scale_rate, window_weight)
+        super().__init__("siamvgg", Path(weights), precision, device, settings)

@@ -1,1 +1,1 @@
-"""Training data and recipes for the built-in trackers."""
+"""What every trainer shares: data sources, options and the loop."""

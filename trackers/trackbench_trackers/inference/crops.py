@@ -1,4 +1,4 @@
-"""The square crops that a Siamese network sees, in tracking and in training."""
+"""The crops that a network sees, in tracking and in training."""
 
 import math
 
@@ -6,15 +6,6 @@ import cv2
 import numpy as np
 
 from trackbench import Image
-
-EXEMPLAR_PX = 127
-SEARCH_PX = 255
-
-
-def exemplar_side(width: float, height: float) -> float:
-    """Side of the square that holds a target and its context (SiamFC, equation 7)."""
-    context = (width + height) / 2
-    return math.sqrt((width + context) * (height + context))
 
 
 def mean_colour(image: Image) -> tuple[float, ...]:
@@ -26,23 +17,24 @@ def crop(
     image: Image,
     centre: tuple[float, float],
     extent: tuple[float, float],
-    size_px: int,
+    size_px: int | tuple[int, int],
     fill: tuple[float, ...],
     degrees: float = 0.0,
 ) -> Image:
-    """Resample the `extent` (width, height) around `centre` to a square of `size_px`.
+    """Resample the `extent` (width, height) around `centre` to `size_px`, a square or a pair.
 
-    The authors cut at whole pixels and then resize. One sub-pixel warp is quicker, and on small
+    The papers' authors cut at whole pixels and then resize. One sub-pixel warp is quicker, and on small
     targets keeps the rounding from swamping a 4% scale step.
     """
+    width, height = size = np.broadcast_to(size_px, 2)
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    linear = np.array([[cos, -sin], [sin, cos]]) * np.divide(extent, size_px)
+    linear = np.array([[cos, -sin], [sin, cos]]) * np.divide(extent, size)
     # Pixel i covers [i, i + 1) in a box's coordinates, and OpenCV samples it at i.
-    shift = np.subtract(centre, 0.5) - linear.sum(axis=1) * (size_px - 1) / 2
+    shift = np.subtract(centre, 0.5) - linear @ (size - 1) / 2
     warped = cv2.warpAffine(
         image,
         np.column_stack([linear, shift]),
-        (size_px, size_px),
+        (width, height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderValue=fill,
     )

@@ -1,0 +1,1 @@
+"""Multi-domain CNN trackers, which classify candidate boxes and learn online."""

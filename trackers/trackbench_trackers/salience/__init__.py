@@ -1,0 +1,1 @@
+"""The salience network, whose first layers initialise `salience-mdcnn`."""

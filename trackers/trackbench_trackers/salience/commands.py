@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def salience() -> None:
+    """Write salience maps for images."""

@@ -1,0 +1,167 @@
+"""Train SiamVGG and SiamFC."""
+
+from bisect import bisect
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from trackbench_trackers.inference.precision import choose_precision, prepare
+from trackbench_trackers.siamese.network import EMBEDDING_CHANNELS, SiameseNetwork
+from trackbench_trackers.siamese.pairs import PairSampler
+from trackbench_trackers.siamese.recipes import Recipe
+from trackbench_trackers.siamese.released import load_network
+from trackbench_trackers.training.frozen import calibrated, partly_frozen, principal_components
+from trackbench_trackers.training.loop import (
+    STATISTICS_STREAM,
+    Examples,
+    Task,
+    Training,
+    hold_then_decay,
+)
+from trackbench_trackers.training.muon import muon_and_adam
+from trackbench_trackers.training.run import Run, is_first_process
+from trackbench_trackers.training.sources.mix import read_tracks
+from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
+from trackbench_trackers.weights.vgg16 import start_from_imagenet
+
+POSITIVE_RADIUS_CELLS = 2  # Manhattan distance, as in the SiamVGG paper
+# From which of 200 epochs on the authors of SiamVGG multiply their rate by what.
+RATE_STEPS = {0: 0.1, 1: 1.0, 20: 0.1, 40: 0.01, 80: 0.001}
+PLAIN_GAINS = {"siamfc": 1e-3, "siamvgg": 1e-5}  # The first is published; the second is ours.
+STATISTICS_PAIRS = 96
+DISTILLATION_WEIGHT = 2.0
+
+
+def positive_cells(side: int, device: torch.device) -> Tensor:
+    """The 13 cells around the centre of a response map; (side, side)."""
+    distance = (torch.arange(side, device=device) - side // 2).abs()
+    return distance[:, None] + distance <= POSITIVE_RADIUS_CELLS
+
+
+def soft_margin(logits: Tensor) -> Tensor:
+    """log(1 + exp(−y·v)) in each cell of maps (n, side, side) that are centred on the target."""
+    positive = positive_cells(logits.shape[-1], logits.device)
+    return functional.softplus(torch.where(positive, -logits, logits))
+
+
+def summed_loss(logits: Tensor) -> Tensor:
+    """The sum over a map's cells."""
+    return soft_margin(logits).sum((1, 2)).mean()
+
+
+def balanced_loss(logits: Tensor) -> Tensor:
+    """The 13 positive cells weigh as much as all the rest."""
+    positive, losses = positive_cells(logits.shape[-1], logits.device), soft_margin(logits)
+    return (losses[:, positive].mean() + losses[:, ~positive].mean()) / 2
+
+
+def softmax_loss(logits: Tensor) -> Tensor:
+    """Cross-entropy with a Gaussian of one cell around the centre."""
+    squares = (torch.arange(logits.shape[-1], device=logits.device) - logits.shape[-1] // 2) ** 2
+    target = (-(squares[:, None] + squares) / 2).flatten().softmax(0)
+    return functional.cross_entropy(logits.flatten(1), target.expand(len(logits), -1))
+
+
+LOSSES = {"summed": summed_loss, "balanced": balanced_loss, "softmax": softmax_loss}
+
+
+class SiameseTask(Task):
+    """A network as a recipe starts it. `searches` are sample batches, on the device to train on."""
+
+    def __init__(self, recipe: Recipe, searches: list[Tensor], vgg16: Path | None) -> None:
+        super().__init__()
+        self.recipe, self._searches = recipe, searches
+        self.network = SiameseNetwork(recipe.network, recipe.batch_norm, recipe.response)
+        backbone, response = self.network.backbone, self.network.response
+        is_short, is_vgg = recipe.schedule == "short", recipe.network == "siamvgg"
+        for layer in backbone:
+            if isinstance(layer, nn.Conv2d) and not is_short:
+                nn.init.kaiming_normal_(layer.weight, mode="fan_out")
+        if is_vgg:
+            start_from_imagenet(backbone, vgg16)
+        self.network.to(searches[0].device)
+        # New batch norms have no statistics yet, so their layers cannot be frozen.
+        is_fine_tuned = is_short and is_vgg and not recipe.batch_norm
+        self._embed = partly_frozen(backbone, "conv8" if is_fine_tuned else None, searches)
+        if is_fine_tuned:
+            with torch.no_grad():
+                maps = torch.cat([backbone[:-1](batch) for batch in searches])
+            backbone[-1].load_state_dict(principal_components(maps, EMBEDDING_CHANNELS, 0.25))
+        self._teacher = _siamvgg_features(searches[0]) if is_short and not is_vgg else None
+
+        gain = {"cosine": 12.0, "plain": PLAIN_GAINS[recipe.network]}.get(recipe.response, 1.0)
+        nn.init.constant_(response.gain, gain).requires_grad_(recipe.response != "plain")
+        bias = -3.0 if recipe.response == "cosine" and recipe.response_bias else 0.0
+        nn.init.constant_(response.bias, bias).requires_grad_(recipe.response_bias)
+
+    def forward(self, exemplars: Tensor, searches: Tensor) -> dict[str, Tensor]:
+        embedded = self._embed(exemplars).float(), self._embed(searches).float()
+        with torch.autocast(searches.device.type, enabled=False):  # Dot products overflow float16.
+            logits = self.network.response(*embedded)
+        loss = LOSSES[self.recipe.loss](logits)
+        if self.recipe.loss == "summed":  # Over the whole batch, however many processes share it.
+            loss = loss * self.recipe.batch_size
+        if self._teacher:
+            # AlexNet's map has one more row and column; the others lie within 3 pixels of VGG's.
+            likeness = functional.cosine_similarity(
+                embedded[1][..., :-1, :-1], self._teacher(searches)
+            )
+            loss = loss + DISTILLATION_WEIGHT * (1 - likeness.mean())
+        is_hit = positive_cells(logits.shape[-1], logits.device).flatten()[
+            logits.flatten(1).argmax(1)
+        ]
+        return {"loss": loss, "hit rate": is_hit.float().mean()}
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        rate, network = self.recipe.learning_rate, self.network
+        if self.recipe.schedule != "short":
+            return [torch.optim.SGD(network.parameters(), rate, momentum=0.9, weight_decay=5e-4)]
+        if self._teacher:
+            return muon_and_adam(network, rate)
+        groups = [
+            {"params": network.backbone[:-1].parameters()},
+            {"params": network.backbone[-1].parameters(), "lr": 5 * rate},
+            {"params": network.response.parameters(), "lr": 1e-2},
+        ]
+        return [torch.optim.Adam(groups, rate)]
+
+    def rate_factor(self, progress: float) -> float:
+        if self.recipe.schedule == "steps":
+            return list(RATE_STEPS.values())[bisect(list(RATE_STEPS), 200 * progress) - 1]
+        if self.recipe.schedule == "geometric":
+            return float(1e-3**progress)
+        return hold_then_decay(progress)
+
+    def checkpoint(self) -> Checkpoint:
+        recipe, tensors = self.recipe, dict(self.network.state_dict())
+        if recipe.response == "cosine":  # Its gain and bias serve only the loss.
+            tensors |= {"response.gain": torch.ones(1), "response.bias": torch.zeros(1)}
+        design = {"batch_norm": recipe.batch_norm, "response": recipe.response}
+        calibration = calibrated(self.network.backbone, self._searches)
+        return Checkpoint(recipe.network, design, tensors, calibration, repr(recipe))
+
+
+def _siamvgg_features(sample: Tensor) -> Callable[[Tensor], Tensor]:
+    teacher, calibration = load_network(SHIPPED / "siamvgg.safetensors", "siamvgg")
+    precision = choose_precision("auto", sample.device)
+    return prepare(teacher.backbone, calibration, precision, sample.device, sample.shape)
+
+
+def train(run: Run, recipe: Recipe) -> None:
+    """Train a network by a recipe, and write its weights."""
+    with run.started() as device:
+        mix, held_out = run.read(recipe.mix, read_tracks).split()
+        sampler = PairSampler(mix, recipe.views)
+        batches = max(min(STATISTICS_PAIRS, recipe.pairs) // recipe.batch_size, 1)
+        samples = Examples(sampler, run.seed, STATISTICS_STREAM).first_batches(
+            batches, recipe.batch_size
+        )
+        task = SiameseTask(recipe, [searches.to(device) for _, searches in samples], run.vgg16)
+        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
+        validation = PairSampler(held_out, recipe.views) if held_out.sources else None
+        run.fit(training, sampler, validation, f"{recipe} on {mix}")
+        if is_first_process():
+            run.finish(task.checkpoint())

@@ -1,0 +1,54 @@
+"""Notice training data that is also test data."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from trackbench import BENCHMARKS, Image, TrackbenchError, open_dataset, read_image
+from trackbench_trackers.training.sources.mix import Item, Mix
+from trackbench_trackers.training.sources.track import Track
+
+TEST_SETS = [name for name in BENCHMARKS if not name.endswith("_train")]
+KNOWN_OVERLAPS = {"got10k_train": "holds videos that the rules of VOT2019 and later forbid"}
+SAME_PICTURE = 0.98  # correlation of thumbnails, which survives resizing and re-encoding
+MOST_VIDEOS_COMPARED = 10_000  # per source; each costs the decoding of a frame
+
+
+def benchmark_overlaps(mix: Mix[Item], data: Path) -> Iterator[str]:
+    """A sentence for each source that is a benchmark, or has videos that start like one's in `data`."""
+    sequences = dict(_first_frames(data))
+    for name, items in mix.sources.items():
+        if name.lower() in TEST_SETS:
+            yield f"{name} is a benchmark: scores on it, or on sets that share its videos, will not be valid"
+            continue
+        if name.lower() in KNOWN_OVERLAPS:
+            yield f"{name} {KNOWN_OVERLAPS[name.lower()]}"
+        if sequences:
+            thumbnails = np.array(list(sequences.values()))
+            for item in items[:MOST_VIDEOS_COMPARED]:
+                image = item.images(0) if isinstance(item, Track) else read_image(item.images[0])
+                likeness = thumbnails @ _thumbnail(image)
+                if likeness.max() > SAME_PICTURE:
+                    yield f"{name}/{item.video} looks like {list(sequences)[likeness.argmax()]}, a test sequence"
+
+
+def _first_frames(data: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    for name in TEST_SETS:
+        if (data / name).is_dir():
+            with suppress(TrackbenchError):  # Annotations without frames give nothing to compare.
+                for sequence in open_dataset(name, data).sequences:
+                    for image in sequence.frames.read(0, 1):
+                        yield f"{name}/{sequence.name}", _thumbnail(image)
+
+
+def _thumbnail(image: Image) -> NDArray[np.float32]:
+    """The differences between neighbours in a 16×16 grey copy, as a unit vector."""
+    grey = cv2.resize(
+        cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (16, 16), interpolation=cv2.INTER_AREA
+    )
+    edges = np.diff(grey.astype(np.float32)).ravel()
+    return np.asarray(edges / max(float(np.linalg.norm(edges)), 1e-6), dtype=np.float32)

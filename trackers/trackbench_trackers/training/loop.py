@@ -1,0 +1,175 @@
+"""The training loop: seeded, resumable, in mixed precision, and in any number of processes."""
+
+import pickle
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, distributed, nn
+from torch.utils.data import DataLoader, Dataset
+
+from trackbench import TrackbenchError, replacing
+from trackbench_trackers.inference.precision import FLOAT_FORMATS
+
+TRAINING_STREAM, STATISTICS_STREAM, VALIDATION_STREAM = range(3)
+
+Draw = Callable[[int, Generator], tuple[Any, ...]]
+"""Makes the example with a given number, as arrays."""
+
+
+class Task(nn.Module, ABC):
+    """A network with its loss. `forward` takes a batch, and returns `loss` and any other means."""
+
+    gradient_limit: float | None = None
+
+    @abstractmethod
+    def optimisers(self) -> list[torch.optim.Optimizer]: ...
+
+    @abstractmethod
+    def rate_factor(self, progress: float) -> float:
+        """What multiplies every learning rate once this share of the steps is done."""
+
+
+def hold_then_decay(progress: float) -> float:
+    """The rate holds for half of the run and then falls linearly to zero."""
+    return min(1.0, 2 * (1 - progress))
+
+
+@dataclass(frozen=True)
+class Examples(Dataset[tuple[Any, ...]]):
+    """An example depends on the seed and its number alone, and not on who draws it, or when."""
+
+    draw: Draw
+    seed: int
+    stream: int = TRAINING_STREAM
+
+    def __getitem__(self, number: int) -> tuple[Any, ...]:
+        return self.draw(number, np.random.default_rng([self.seed, self.stream, number]))
+
+    def batches(self, numbers: Iterable[range], workers: int = 0) -> Iterator[list[Tensor]]:
+        return iter(DataLoader(self, batch_sampler=map(list, numbers), num_workers=workers))
+
+    def first_batches(self, count: int, size: int) -> list[list[Tensor]]:
+        return list(self.batches(range(n * size, (n + 1) * size) for n in range(count)))
+
+
+def processes() -> tuple[int, int]:
+    """This process's rank, and how many there are."""
+    if distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return 0, 1
+
+
+def training_precision(name: str, device: torch.device) -> str:
+    """`auto` is bfloat16 where the hardware has it, float16 on other GPUs, and else float32."""
+    if name != "auto":
+        return name
+    if device.type == "cuda":
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+    return "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
+
+
+class Training:
+    """One run. Processes share each batch, so their number does not change the recipe."""
+
+    def __init__(
+        self, task: Task, steps: int, batch_size: int, device: torch.device, precision: str
+    ) -> None:
+        self.task, self.steps = task.to(device), steps
+        self.losses: list[float] = []
+        self.validations: dict[int, dict[str, float]] = {}
+        self.batch_size, self._device = batch_size, device
+        self._rank, self._processes = processes()
+        if batch_size % self._processes:
+            raise TrackbenchError(
+                f"{self._processes} processes cannot share a batch of {batch_size}; "
+                "make --batch-size a multiple of their number"
+            )
+        dtype = FLOAT_FORMATS[training_precision(precision, device)]
+        self._autocast = torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+        self._scaler = torch.GradScaler(device.type, enabled=dtype == torch.float16)
+        self._optimisers = task.optimisers()
+        self._rates = [group["lr"] for group in self._groups()]
+        is_shared = self._processes > 1
+        self._forward = nn.parallel.DistributedDataParallel(task) if is_shared else task
+
+    @property
+    def step(self) -> int:
+        return len(self.losses)
+
+    def remaining(self) -> Iterator[range]:
+        """This process's example numbers, for each step that is left."""
+        size = self.batch_size
+        for step in range(self.step, self.steps):
+            yield range(step * size + self._rank, (step + 1) * size, self._processes)
+
+    def advance(self, batch: list[Tensor], seed: int) -> float:
+        """Train on a batch and return its loss."""
+        torch.manual_seed(hash((seed, self.step, self._rank)))  # for dropout
+        for group, rate in zip(self._groups(), self._rates, strict=True):
+            group["lr"] = rate * self.task.rate_factor(self.step / self.steps)
+        self.task.train().zero_grad()
+        with self._autocast:
+            loss = self._forward(*(part.to(self._device) for part in batch))["loss"]
+        self._scaler.scale(loss).backward()
+        loss = loss.detach() / self._processes
+        if self._processes > 1:
+            distributed.all_reduce(loss)
+        if not loss.isfinite():
+            raise TrackbenchError(f"the loss is {loss} at step {self.step}; lower --learning-rate")
+        for optimiser in self._optimisers:
+            self._scaler.unscale_(optimiser)
+        if self.task.gradient_limit:
+            nn.utils.clip_grad_norm_(self.task.parameters(), self.task.gradient_limit)
+        for optimiser in self._optimisers:
+            self._scaler.step(optimiser)
+        self._scaler.update()
+        self.losses.append(loss.item())
+        return self.losses[-1]
+
+    @torch.no_grad()
+    def validate(self, batches: list[list[Tensor]]) -> dict[str, float]:
+        """Record and return the task's means over held-out batches."""
+        self.task.eval()
+        with self._autocast:
+            found = [self.task(*(part.to(self._device) for part in batch)) for batch in batches]
+        means = {key: float(np.mean([one[key].item() for one in found])) for key in found[0]}
+        self.validations[self.step] = means
+        return means
+
+    def save_progress(self, path: Path, identity: str) -> None:
+        state = {
+            "identity": identity,
+            "losses": self.losses,
+            "validations": self.validations,
+            "task": self.task.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
+            "scaler": self._scaler.state_dict(),
+        }
+        with replacing(path) as draft:
+            torch.save(state, draft)
+
+    def resume(self, path: Path, identity: str) -> None:
+        """Continue what `save_progress` wrote, if it was the same recipe on the same data."""
+        try:
+            state = torch.load(path, map_location="cpu", weights_only=True)
+        except (pickle.UnpicklingError, RuntimeError, EOFError):
+            raise TrackbenchError(f"{path} is damaged; delete it to start again") from None
+        if state.get("identity") != identity:
+            raise TrackbenchError(
+                f"{path} is an unfinished run of {state.get('identity', 'another recipe')}; "
+                "repeat those options, or choose another --out"
+            )
+        self.losses, self.validations = state["losses"], state["validations"]
+        self.task.load_state_dict(state["task"])
+        self._scaler.load_state_dict(state["scaler"])
+        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for optimiser in self._optimisers for group in optimiser.param_groups]

@@ -1,0 +1,102 @@
+"""The command-line options that all trainers share. Nothing here imports torch."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+    from trackbench_trackers.training.run import Run
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Recipe = TypeVar("Recipe", bound="DataclassInstance")
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+POSITIVE = click.IntRange(min=1)
+
+
+def _ratios(
+    ctx: click.Context, param: click.Parameter, text: str | None
+) -> dict[str, float] | None:
+    if text is None:
+        return None
+    parts = [part.partition("=") for part in text.split(",")]
+    ratios = {name.strip(): click.FLOAT(ratio or 1, param, ctx) for name, _, ratio in parts}
+    if not all(name and 0 < ratio < math.inf for name, ratio in ratios.items()):
+        raise click.BadParameter("give names with positive ratios, as in davis2016=2,duts=3")
+    return ratios
+
+
+def training_options(out: str) -> Callable[[Command], Command]:
+    """The options for `chosen`. Those without a default override the recipe."""
+    options = [
+        click.option(
+            "--recipe",
+            type=click.Choice(["short", "paper"]),
+            default="short",
+            show_default=True,
+            help="short made the shipped weights, on a CPU. paper is the published one.",
+        ),
+        click.option(
+            "--data",
+            type=Path,
+            default="datasets",
+            envvar="TRACKBENCH_DATA",
+            help="Folder that holds the sources.  [default: $TRACKBENCH_DATA, else datasets]",
+        ),
+        click.option(
+            "--mix", callback=_ratios, metavar="NAME=RATIO,…", help="Sources to train on."
+        ),
+        click.option("--out", type=Path, default=out, show_default=True),
+        click.option(
+            "--vgg16",
+            type=EXISTING_FILE,
+            help="VGG-16 as safetensors, where it is needed.  [default: download timm/vgg16.tv_in1k]",
+        ),
+        click.option("--batch-size", type=POSITIVE, help="Over all processes."),
+        click.option("--learning-rate", type=click.FloatRange(min=0, min_open=True)),
+        click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
+        click.option(
+            "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+        ),
+        click.option(
+            "--precision",
+            type=click.Choice(["auto", "float32", "bfloat16", "float16"]),
+            default="auto",
+            help="Of the arithmetic.  [default: 16 bits where the hardware has them]",
+        ),
+        click.option(
+            "--workers",
+            type=click.IntRange(min=0),
+            default=0,
+            show_default=True,
+            help="Processes that prepare batches; a GPU needs several.",
+        ),
+        click.option(
+            "--bits",
+            type=click.Choice([8, 16]),
+            default=16,
+            show_default=True,
+            help="Per stored weight.",
+        ),
+    ]
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def chosen(recipes: Mapping[str, Recipe], recipe: str, **options: Any) -> tuple["Run", Recipe]:
+    """Sort a command's options into its run, and its recipe with the user's changes."""
+    from trackbench_trackers.training.run import Run
+
+    run = Run(**{field.name: options.pop(field.name) for field in fields(Run)})
+    return run, replace(recipes[recipe], **{k: v for k, v in options.items() if v is not None})

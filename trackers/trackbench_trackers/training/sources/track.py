@@ -1,0 +1,50 @@
+"""What every training set is read into."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackbench import Box, Image, read_image
+
+
+@dataclass(frozen=True)
+class Files:
+    """Images by index. Names are text, because millions of `Path`s would take gigabytes."""
+
+    folder: Path
+    names: Sequence[str]
+
+    def __call__(self, index: int) -> Image:
+        return read_image(self.folder / self.names[index])
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One object, in the frames of a video where it can be seen. A still is a track of one frame.
+
+    Attributes:
+        frame_numbers: Ascending positions in the video; (frames,).
+        boxes: (frames, 4), in pixels or, if `is_relative`, in fractions of the image.
+        masks: Nonzero on the object; (height, width).
+        tag_changes: Indices at which the dataset's per-frame tags change.
+    """
+
+    video: str
+    frame_numbers: NDArray[np.int64]
+    boxes: NDArray[np.float64]
+    images: Callable[[int], Image]
+    masks: Callable[[int], Image] | None = None
+    is_relative: bool = False
+    tag_changes: tuple[int, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def frame(self, index: int) -> tuple[Image, Box]:
+        image = self.images(index)
+        unit = np.tile(image.shape[1::-1], 2) if self.is_relative else 1
+        x, y, width, height = (self.boxes[index] * unit).tolist()
+        return image, (x, y, width, height)
