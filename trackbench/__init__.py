@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from trackbench.api import evaluate, run, score
+    from trackbench.api import compare, evaluate, plot, run, score, show, table, track, write_report
     from trackbench.atomic import replacing
     from trackbench.benchmarks import BENCHMARKS
     from trackbench.catalogue import open_dataset
@@ -19,12 +19,18 @@ __all__ = [
     "Reply",
     "TrackbenchError",
     "Tracker",
+    "compare",
     "evaluate",
     "open_dataset",
+    "plot",
     "read_image",
     "replacing",
     "run",
     "score",
+    "show",
+    "table",
+    "track",
+    "write_report",
 ]
 
 

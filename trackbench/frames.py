@@ -53,12 +53,13 @@ class ImageFolder:
     """Images in order of their numbers.
 
     Those numbered below `first` are not part of the sequence. If it `is_excerpt`, it takes only
-    as many numbers from `first` on as it has annotations.
+    as many numbers from `first` on as it has annotations. With `most`, it ends after that many.
     """
 
     path: Path
     first: int = 0
     is_excerpt: bool = False
+    most: int | None = None
 
     def count(self, length: int | None = None) -> int:
         return len(self.files(length))
@@ -71,7 +72,7 @@ class ImageFolder:
             if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
         )
         stop = self.first + length if self.is_excerpt and length else float("inf")
-        return [name for number, name in numbered if self.first <= number < stop]
+        return [name for number, name in numbered if self.first <= number < stop][: self.most]
 
     def first_gap(self) -> int | None:
         """The lowest number that is missing between two that are there."""
@@ -110,6 +111,11 @@ class ImageFolder:
                 )
                 yield from chain.from_iterable(shares)
 
+    def pick(self, frames: list[int], length: int) -> Iterator[Image]:
+        """Only these frames, which ascend."""
+        names = self.files(length)
+        return (read_image(self.path / names[frame]) for frame in frames)
+
 
 @dataclass(frozen=True)
 class VideoFile:
@@ -141,6 +147,15 @@ class VideoFile:
                 raise TrackbenchError(f"{self.path}: cannot decode frame {index + 1}")
             if index >= start:
                 yield np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), dtype=np.uint8)
+
+    def pick(self, frames: list[int], length: int) -> Iterator[Image]:
+        wanted, images = set(frames), self.read(frames[0], frames[-1] + 1)
+        return (image for frame, image in enumerate(images, frames[0]) if frame in wanted)
+
+    def fps(self) -> float:
+        import cv2
+
+        return cv2.VideoCapture(str(self.path)).get(cv2.CAP_PROP_FPS)
 
 
 def _header_size(path: Path) -> tuple[int, int]:

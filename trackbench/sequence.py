@@ -1,7 +1,7 @@
 """One annotated target in one video."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -74,6 +74,17 @@ class Sequence:
     def last_pixel(self) -> tuple[int, int]:
         """Its column and row: how far VOT looks when it decides on a failure."""
         return self.size[0] - 1, self.size[1] - 1
+
+    def head(self, length: int) -> "Sequence":
+        """The sequence cut short after `length` frames."""
+        frames = self.frames
+        return replace(
+            self,
+            truth=self.truth[:length],
+            frames=replace(frames, most=length) if isinstance(frames, ImageFolder) else frames,
+            tags={tag: flags[:length] for tag, flags in self.tags.items()},
+            absent=None if self.absent is None else self.absent[:length],
+        )
 
     def check_frames(self) -> None:
         """Refuse to run on frames that do not match the annotations one to one."""

@@ -25,8 +25,9 @@ DECIMALS = 4  # as result files store them, so the loop judges exactly what is s
 class Tracker(Protocol):
     """Any class with these two methods. It inherits nothing.
 
-    Two optional attributes are read: `deterministic = True` skips repetitions, and
-    `wants_polygon = True` has `init` given the annotated polygon where there is one.
+    Optional attributes: `deterministic = True` skips repetitions, `wants_polygon = True` has `init`
+    given the annotated polygon where there is one, and `score_maps`, an array (maps, height, width)
+    that `update` leaves behind, is drawn by `show`.
     """
 
     def init(self, image: Image, box: Box) -> object:

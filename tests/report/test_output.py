@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from builders import BOX, otb_video, vot_video, write_rows
-from trackbench.catalogue import open_dataset
-from trackbench.report.leaderboard import Leaderboard
-from trackbench.report.plots import figures
+from trackbench.report.plots.gallery import Gallery
+from trackbench.report.selection import Selection
 
 ODD_LABELS = ("=1+1", "_a_b&c<script>%|$x^$")
 
@@ -41,9 +40,8 @@ def test_labels_stay_text_in_every_format(cli):
 def test_legends_are_ranked_and_thirty_trackers_all_look_different():
     for number in range(30):
         add_tracker(f"_{number:02d}", offset=29 - number)
-    opened = open_dataset("mine")
-    board = Leaderboard(opened, opened.experiment("ope")).add_stored(Path("results"))
-    (axes,) = dict(figures(board))["success"].axes
+    selection = Selection(Path("results"))
+    _, _, axes = next(Gallery(selection.board(selection.dataset("mine")), selection).drawings())
     labels = [text.get_text() for text in axes.get_legend().get_texts()]
     assert (len(labels), labels[0]) == (30, "[0.952] _29")
     assert [label[:7] for label in labels] == sorted((label[:7] for label in labels), reverse=True)

@@ -10,6 +10,7 @@ import click
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 # Resolved at once, since a tracker that runs in this process may change the current folder.
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
+FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
 
 
 def together(*options: Decorator) -> Decorator:
@@ -29,13 +30,13 @@ data_root = click.option(
     "--data", type=FOLDER, help="Data root.  [default: $TRACKBENCH_DATA, else datasets]"
 )
 sequences = click.option("--sequences", metavar="A,B", help="Only these sequences.")
-places = together(
+roots = together(
     data_root,
     click.option(
         "--results", type=FOLDER, default="results", show_default=True, help="Results root."
     ),
-    sequences,
 )
+places = together(roots, sequences)
 experiment = together(
     click.option(
         "--experiment",
@@ -44,6 +45,24 @@ experiment = together(
     ),
     click.option("--realtime", is_flag=True, help="Short for --experiment realtime."),
 )
+labels = click.option(
+    "--tracker", "labels", metavar="LABEL", multiple=True, help="Repeatable.  [default: all]"
+)
+stored = together(
+    experiment,
+    click.option(
+        "--overlap",
+        type=click.Choice(["raster", "exact"]),
+        default="raster",
+        show_default=True,
+        help="For VOT's experiments: count pixels as the challenge does, or use polygon geometry.",
+    ),
+    places,
+)
+published = click.option("--published", is_flag=True, help="Add figures quoted from papers.")
+seed = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For resampling."
+)
 table_format = click.option(
     "--format",
     "style",
@@ -51,7 +70,7 @@ table_format = click.option(
     default="table",
     show_default=True,
 )
-launch = together(
+constructor = together(
     click.option(
         "--set",
         "settings",
@@ -61,6 +80,9 @@ launch = together(
         help="A constructor argument; repeatable.",
     ),
     click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."),
+)
+launch = together(
+    constructor,
     click.option(
         "--timeout",
         type=click.FloatRange(0, min_open=True),
@@ -77,12 +99,11 @@ launch = together(
     ),
     click.option("--in-process", is_flag=True, help="No worker process or timeout, so pdb works."),
 )
+tracker = click.option(
+    "--tracker", required=True, help="A name from `trackbench list`, file.py:Class or module:Class."
+)
 run = together(
-    click.option(
-        "--tracker",
-        required=True,
-        help="A name from `trackbench list`, file.py:Class or module:Class.",
-    ),
+    tracker,
     click.option("--dataset", required=True, help="A benchmark, or a folder under the data root."),
     experiment,
     click.option(
@@ -107,3 +128,8 @@ def experiment_name(experiment: str | None, realtime: bool) -> str | None:
     if realtime and experiment not in (None, "realtime"):
         raise click.UsageError(f"--realtime contradicts --experiment {experiment}")
     return "realtime" if realtime else experiment
+
+
+def words(text: str | None) -> list[str]:
+    """The items of an option such as `a,b`."""
+    return [word.strip() for word in (text or "").split(",") if word.strip()]

@@ -1,6 +1,6 @@
 """Show a run's progress on standard error: bars on a terminal, a line per sequence in a log."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -44,8 +44,21 @@ class RunProgress(Listener):
 
 @contextmanager
 def run_progress(title: str, total: int, is_animated: bool) -> Iterator[RunProgress]:
+    with _bars(is_animated) as bars:
+        yield RunProgress(bars, title, total)
+
+
+@contextmanager
+def frame_progress(sequence: Sequence, is_animated: bool) -> Iterator[Callable[[int], None]]:
+    """Yields a function to tell which frame the tracker is on."""
+    with _bars(is_animated) as bars:
+        task = bars.add_task(sequence.name, total=len(sequence))
+        yield lambda frame: bars.update(task, completed=frame + 1)
+
+
+def _bars(is_animated: bool) -> Progress:
     console = Console(stderr=True)
-    bars = Progress(
+    return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
@@ -55,5 +68,3 @@ def run_progress(title: str, total: int, is_animated: bool) -> Iterator[RunProgr
         refresh_per_second=4,
         disable=not (is_animated and console.is_terminal),
     )
-    with bars:
-        yield RunProgress(bars, title, total)

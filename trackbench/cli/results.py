@@ -1,4 +1,4 @@
-"""Commands that read stored results: `score`, `plot` and `pack`."""
+"""Commands that turn stored results into tables: `score` and `compare`; and `pack`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,47 +8,60 @@ import click
 from trackbench.cli import options
 
 if TYPE_CHECKING:
-    from trackbench.report.leaderboard import Leaderboard
+    from trackbench.report.selection import Remarks, Selection
 
-selection = options.together(
-    click.argument("dataset"),
-    options.experiment,
-    click.option("--tracker", "labels", metavar="LABEL", multiple=True, help="[default: all]"),
-    click.option(
-        "--overlap",
-        type=click.Choice(["raster", "exact"]),
-        default="raster",
-        show_default=True,
-        help="For VOT's experiments: count pixels as the challenge does, or use polygon geometry.",
-    ),
-    options.places,
+
+@click.command()
+@click.argument("datasets", metavar="DATASET...", nargs=-1, required=True)
+@options.labels
+@options.stored
+@click.option(
+    "--by", type=click.Choice(["sequence", "attribute", "tag"]), help="Scores for each of them."
 )
-
-
-@click.command()
-@selection
-@click.option("--by", type=click.Choice(["sequence", "attribute", "tag"]), help="A row for each.")
+@options.published
+@click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals over sequences.")
+@options.seed
+@click.option("--columns", metavar="A,B", help="Only these figures, by their keys in JSON.")
 @options.table_format
-def score(style: str, **given: Any) -> None:
-    """Score stored results on DATASET, ours or another toolkit's. No frames are needed."""
-    from trackbench.report.tables import render
+def score(
+    datasets: tuple[str, ...],
+    by: str | None,
+    published: bool,
+    intervals: bool,
+    seed: int,
+    columns: str | None,
+    style: str,
+    **given: Any,
+) -> None:
+    """Score stored results on each DATASET, ours or another toolkit's. No frames are needed."""
+    from trackbench.report.tables.scores import render_scores
 
-    board = _leaderboard(**given)
-    click.echo(render(board, style))
-    finish(board)
+    standings = selection_of(**given).standings(datasets, by, published, intervals, seed)
+    click.echo(render_scores(standings, style, options.words(columns)))
+    finish(*(one.board for one in standings))
 
 
 @click.command()
-@selection
-@click.option("--out", type=options.FOLDER, default="plots", show_default=True)
-def plot(out: Path, **given: Any) -> None:
-    """Draw the plots of DATASET as PNG and PDF."""
-    from trackbench.report.plots import save_plots
+@click.argument("dataset")
+@click.argument("a")
+@click.argument("b")
+@options.stored
+@click.option("--metric", help="The one to explain.  [default: the one that trackers rank by]")
+@click.option(
+    "--top", type=click.IntRange(1), default=10, show_default=True, help="Sequences to list."
+)
+@options.seed
+@options.table_format
+def compare(
+    dataset: str, a: str, b: str, metric: str | None, top: int, seed: int, style: str, **given: Any
+) -> None:
+    """Test whether the labels A and B differ on DATASET, and show on which sequences."""
+    from trackbench.report import comparison
+    from trackbench.report.tables.layouts import render
 
-    board = _leaderboard(**given)
-    for path in save_plots(board, out):
-        click.echo(f"Wrote {path}", err=True)
-    finish(board)
+    found = comparison.compare(selection_of(**given), dataset, (a, b), metric, seed)
+    click.echo(render(found.tables(top), found.rows, style))
+    finish(found.board)
 
 
 @click.command()
@@ -90,28 +103,15 @@ def pack(
     click.echo(f"Wrote {count} sequences to {out or default}", err=True)
 
 
-def finish(board: "Leaderboard") -> None:
+def finish(*outcomes: "Remarks") -> None:
     """Say what a reader should know, and fail if any results could not be used."""
-    for note in board.notes:
+    for note in dict.fromkeys(note for one in outcomes for note in one.notes):
         click.echo(f"Note: {note}", err=True)
-    if board.faults:
-        raise click.ClickException("\n".join(board.faults))
+    if faults := dict.fromkeys(fault for one in outcomes for fault in one.faults):
+        raise click.ClickException("\n".join(faults))
 
 
-def _leaderboard(
-    dataset: str,
-    experiment: str | None,
-    realtime: bool,
-    labels: tuple[str, ...],
-    overlap: str,
-    data: Path | None,
-    results: Path,
-    sequences: str | None,
-    by: str | None = None,
-) -> "Leaderboard":
-    from trackbench.catalogue import open_dataset
-    from trackbench.report.leaderboard import Leaderboard
+def selection_of(experiment: str | None, realtime: bool, **given: Any) -> "Selection":
+    from trackbench.report.selection import Selection
 
-    opened = open_dataset(dataset, data, sequences)
-    protocol = opened.experiment(options.experiment_name(experiment, realtime))
-    return Leaderboard(opened, protocol, by, overlap).add_stored(results, labels)
+    return Selection(experiment=options.experiment_name(experiment, realtime), **given)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from trackbench.cli import data, plugins, results, running, sweeping
+from trackbench.cli import data, figures, plugins, results, running, sweeping, videos
 from trackbench.errors import TrackbenchError
 
 
@@ -37,7 +37,11 @@ for command in (
     running.check,
     sweeping.sweep,
     results.score,
-    results.plot,
+    results.compare,
+    figures.plot,
+    figures.report,
+    videos.show,
+    videos.track,
     results.pack,
     data.data,
     plugins.list_installed,

@@ -17,7 +17,8 @@ def run(results: Path, force: bool, style: str, **given: Any) -> None:
     """Run a tracker on a dataset and print its scores. A rerun does only what is missing."""
     from trackbench.cli.progress import run_progress
     from trackbench.report.leaderboard import Leaderboard
-    from trackbench.report.tables import render
+    from trackbench.report.standings import Standings
+    from trackbench.report.tables.scores import render_scores
     from trackbench.runner.run import run_tracker
 
     request = request_of(**given)
@@ -38,7 +39,7 @@ def run(results: Path, force: bool, style: str, **given: Any) -> None:
         )
     if any(not (one.is_withheld or one.name in faults) for one in dataset.sequences):
         board = Leaderboard(dataset, experiment).add_stored(results, [request.label])
-        click.echo(render(board, style))
+        click.echo(render_scores([Standings(board)], style))
         finish(board)
     if faults:
         raise click.ClickException(

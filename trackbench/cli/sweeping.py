@@ -38,7 +38,8 @@ def sweep(
     --set rate=log:1e-4..0.1  a range on a logarithmic scale
     """
     from trackbench import sweep as sweeps
-    from trackbench.report.tables import render_rows
+    from trackbench.report.tables.layouts import render
+    from trackbench.report.tables.model import Table, plain_column
 
     request, space = request_of(**given), given["settings"]
     if not space:
@@ -69,7 +70,8 @@ def sweep(
         f"{request.label} on {request.dataset.title}, {request.experiment.title}: tuned on "
         f"{len(splits[0].chosen)} sequences, with {len(splits[1].chosen)} held out"
     )
-    click.echo(render_rows(title, {key: key for key in rows[0]}, rows, style))
+    columns = [plain_column(key, (row[key] for row in rows)) for key in rows[0]]
+    click.echo(render([Table(title, columns)], rows, style))
     click.echo(
         f"Held out: {','.join(splits[1].chosen)}. The trials' results are in {root}.", err=True
     )

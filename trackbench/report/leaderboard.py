@@ -1,26 +1,34 @@
 """Score every label of one experiment on one dataset."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from trackbench.catalogue import Dataset
 from trackbench.errors import TrackbenchError
 from trackbench.experiment import Experiment
+from trackbench.regions import Floats
 from trackbench.scoring import eao, one_pass, vot
-from trackbench.scoring.summary import Scorer, Summary, effort
+from trackbench.scoring.summary import Ratio, Scorer, Summary, call_seconds, effort
 from trackbench.sequence import Sequence
 from trackbench.store.labels import find_labels
+from trackbench.store.record import Record
 from trackbench.trajectory import Trajectory
 
 BREAKDOWNS = ("sequence", "attribute", "tag")
-Row = dict[str, Any]
+Parts = dict[str, tuple[int, Summary]]
+"""By the name of a sequence, attribute or tag: how many sequences it covers, and their scores."""
+
+Observer = Callable[[str, Sequence, list[Trajectory]], None]
+"""Is shown each label's runs on each sequence, which a leaderboard does not keep."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One tracker's scores. `parts` has those per sequence, attribute or tag, with their counts."""
+    """One tracker's scores. Only a detailed leaderboard keeps `measures` and the calls' times."""
 
     label: str
     sequences: int
@@ -28,7 +36,13 @@ class Entry:
     summary: Summary
     effort: dict[str, float | None]
     budget_ms: float | None
-    parts: dict[str, tuple[int, Summary]]
+    record: Record | None
+    measures: dict[Sequence, Any]
+    seconds: Floats
+
+    @property
+    def name(self) -> str:
+        return marked(self.label, self.is_complete)
 
     @property
     def headline(self) -> float:
@@ -40,19 +54,19 @@ class Leaderboard:
     """Entries, best first and incomplete ones last.
 
     `faults` are results that could not be used, and `notes` things that a reader should know.
+    Breakdowns, intervals and plots need it to be detailed, which costs memory for every frame.
     """
 
     dataset: Dataset
     experiment: Experiment
-    by: str | None = None
     overlap: str = "raster"
+    is_detailed: bool = False
+    observer: Observer | None = None
     entries: list[Entry] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if self.by not in (None, *BREAKDOWNS):
-            raise TrackbenchError(f"scores go by {', '.join(BREAKDOWNS)}, not by {self.by!r}")
         if self.overlap not in ("raster", "exact"):
             raise TrackbenchError(f"the overlap is raster or exact, not {self.overlap!r}")
         self.sequences = [one for one in self.dataset.sequences if not one.is_withheld]
@@ -61,20 +75,19 @@ class Leaderboard:
                 f"the truth of these {self.dataset.name} sequences is withheld, so only its server "
                 f"can score them; `trackbench pack {self.dataset.name}` makes the submission"
             )
-        if self.by in ("attribute", "tag") and not any(
-            one.attributes if self.by == "attribute" else one.tags for one in self.sequences
-        ):
-            raise TrackbenchError(f"{self.dataset.name} has no {self.by}s; try --by sequence")
+        self._parts: dict[tuple[str, str], Parts] = {}
         self.interval: tuple[int, int] | None = None
+        self.rule = vot.OverlapRule(self.overlap == "exact", self.dataset.benchmark.vot2015_overlap)
         self._scorer = self._choose_scorer()
 
     def add_stored(self, results: Path, labels: Iterable[str] = ()) -> "Leaderboard":
         """Score the labels asked for, or all that have results for this experiment."""
         labels, absent = list(labels), []
         for stored in find_labels(self.dataset, self.experiment, results, labels):
-            budget_ms = stored.record.budget_ms if stored.record else None
+            runs, record = stored.read(self.sequences), stored.record
+            budget_ms = record.budget_ms if record else None
             try:
-                has_runs = self.add(stored.folder.name, stored.read(self.sequences), budget_ms)
+                has_runs = self.add(stored.folder.name, runs, budget_ms, record)
                 if not (has_runs or stored.faults):
                     absent.append(stored.explain_absence())
             except TrackbenchError as error:
@@ -94,7 +107,11 @@ class Leaderboard:
         return self
 
     def add(
-        self, label: str, runs: Iterator[tuple[Sequence, list[Trajectory]]], budget_ms: float | None
+        self,
+        label: str,
+        runs: Iterator[tuple[Sequence, list[Trajectory]]],
+        budget_ms: float | None,
+        record: Record | None = None,
     ) -> bool:
         """Score one tracker, a sequence at a time; False if it has no runs."""
         measures: dict[Sequence, Any] = {}
@@ -106,6 +123,8 @@ class Leaderboard:
             except vot.NoResetsError as error:
                 raise TrackbenchError(f"{label}: {error}") from None
             made += trajectories
+            if self.observer:
+                self.observer(label, sequence, trajectories)
             if self.experiment.is_one_pass:
                 empty += sum(int(one_pass.is_empty(run, sequence).sum()) for run in trajectories)
         if not measures:
@@ -120,7 +139,9 @@ class Leaderboard:
                 summary,
                 effort(made, empty),
                 budget_ms,
-                self._parts(measures),
+                record,
+                measures if self.is_detailed else {},
+                call_seconds(made) if self.is_detailed else np.empty(0),
             )
         )
         self.entries.sort(key=lambda entry: (not entry.is_complete, -entry.headline, entry.label))
@@ -157,34 +178,43 @@ class Leaderboard:
             parts.append("exact overlap")
         return ", ".join(parts)
 
-    def rows(self) -> list[Row]:
-        """A row per tracker, or per tracker and sequence, attribute or tag."""
-        rows = []
-        for entry in self.entries:
-            context: Row = {"complete": entry.is_complete}
-            if self.experiment.budget_ms is not None:
-                context["budget_ms"] = entry.budget_ms
-            if self.interval:
-                context["eao_low"], context["eao_high"] = self.interval
-            context["synthetic"] = self.dataset.benchmark.is_synthetic
-            if self.by is None:
-                figures = {"sequences": entry.sequences, **entry.summary.metrics, **entry.effort}
-                rows.append({"tracker": entry.label, **figures, **context})
-            for name, (count, summary) in entry.parts.items():
-                figures = {str(self.by): name, "sequences": count, **summary.metrics}  # type: ignore[dict-item]
-                rows.append({"tracker": entry.label, **figures, **context})
-        return rows
+    @property
+    def grouping(self) -> str | None:
+        """How the dataset labels its difficulties: by `attribute`, by `tag` or not at all."""
+        return next(filter(self.has, ("attribute", "tag")), None)
 
-    def _parts(self, measures: dict[Sequence, Any]) -> dict[str, tuple[int, Summary]]:
-        if self.by == "tag":
+    def has(self, by: str) -> bool:
+        """Whether the scores can be broken down by sequence, attribute or tag."""
+        if by not in BREAKDOWNS:
+            raise TrackbenchError(f"scores go by {', '.join(BREAKDOWNS)}, not by {by!r}")
+        return by == "sequence" or any(
+            one.attributes if by == "attribute" else one.tags for one in self.sequences
+        )
+
+    def require(self, by: str | None) -> None:
+        if by and not self.has(by):
+            raise TrackbenchError(f"{self.dataset.name} has no {by}s; try --by sequence")
+
+    def parts(self, entry: Entry, by: str) -> Parts:
+        """An entry's scores per sequence, attribute or tag."""
+        if (entry.label, by) not in self._parts:
+            self._parts[entry.label, by] = self._broken_down(entry.measures, by)
+        return self._parts[entry.label, by]
+
+    def ratios(self, entry: Entry) -> dict[str, Ratio]:
+        """An entry's scores in the form that can be resampled."""
+        return self._scorer.ratios(list(entry.measures.values()))
+
+    def _broken_down(self, measures: dict[Sequence, Any], by: str) -> Parts:
+        if by == "tag":
             tags = [vot.tags_and_rest(sequence) for sequence in measures]
             return {
                 tag: (sum(tag in one and bool(one[tag].any()) for one in tags), summary)
                 for tag, summary in self._scorer.by_tag(list(measures.values())).items()
             }
         groups: dict[str, list[Any]] = {}
-        for sequence, measure in measures.items() if self.by else ():
-            for name in [sequence.name] if self.by == "sequence" else sequence.attributes:
+        for sequence, measure in measures.items():
+            for name in [sequence.name] if by == "sequence" else sequence.attributes:
                 groups.setdefault(name, []).append(measure)
         return {
             name: (len(groups[name]), self._scorer.summarise(groups[name]))
@@ -195,9 +225,8 @@ class Leaderboard:
         benchmark = self.dataset.benchmark
         if self.experiment.is_one_pass:
             return one_pass.RULES[benchmark.rule](is_spatial=self.experiment.name == "sre")
-        rule = vot.OverlapRule(self.overlap == "exact", benchmark.vot2015_overlap)
         if not self.experiment.resets:
-            return vot.Unsupervised(rule)
+            return vot.Unsupervised(self.rule)
         if benchmark.fetched_as == "vot" and not any(one.tags for one in self.sequences):
             self.notes.append("there are no tag files, so the weighted figures are not the papers'")
         lengths = [len(sequence) for sequence in self.sequences]
@@ -211,8 +240,12 @@ class Leaderboard:
                 f"the longest sequence here has {longest} frames, and the lengths from there to "
                 f"{self.interval[1]} count as 0 in EAO; do not compare it with published figures"
             )
-        return vot.Resets(self.interval, longest, rule)
+        return vot.Resets(self.interval, longest, self.rule)
 
 
 def budget_text(budget_ms: float | None) -> str:
     return "not recorded" if budget_ms is None else f"{budget_ms:g} ms"
+
+
+def marked(label: str, is_complete: bool) -> str:
+    return label + " (incomplete)" * (not is_complete)

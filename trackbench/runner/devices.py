@@ -13,6 +13,11 @@ THREAD_VARIABLES = (
 )
 
 
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def gpus() -> list[str]:
     """The GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them."""
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
@@ -35,9 +40,8 @@ def shares(workers: int, device: str) -> list[dict[str, str]]:
     """Each worker's environment variables. A thread count that the user has set stands."""
     if workers == 1:
         return [{}]
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     threads = {
-        name: os.environ.get(name, str(max(cores // workers, 1))) for name in THREAD_VARIABLES
+        name: os.environ.get(name, str(max(cores() // workers, 1))) for name in THREAD_VARIABLES
     }
     cards = gpus() if device in ("auto", "cuda") else []
     return [

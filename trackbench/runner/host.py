@@ -101,11 +101,11 @@ class Host:
             defaults = {name: one.default for name, one in factory.parameters.items()}
             watcher.own(factory.maker.__module__)
             watcher.name(defaults | factory.arguments)
-            self._tracker = self._build(seed=0)
-        for holder in (sys.modules[factory.maker.__module__], factory.maker, self._tracker):
+            self.tracker = self._build(seed=0)
+        for holder in (sys.modules[factory.maker.__module__], factory.maker, self.tracker):
             watcher.name(getattr(holder, "__dict__", {}))
-        watcher.include(getattr(self._tracker, "source_files", []))
-        for path, text in getattr(self._tracker, "source_excerpts", {}).items():
+        watcher.include(getattr(self.tracker, "source_files", []))
+        for path, text in getattr(self.tracker, "source_excerpts", {}).items():
             watcher.excerpt(path, text)
 
     def identify(self) -> Identity:
@@ -113,7 +113,7 @@ class Host:
         return Identity(
             getattr(self._factory.maker, "__qualname__", "tracker"),
             self._device.partition(":")[0] if "device" in self._factory.parameters else None,
-            bool(getattr(self._tracker, "deterministic", False)),
+            bool(getattr(self.tracker, "deterministic", False)),
             self._watcher.footprint(),
             {"python": platform.python_version(), "platform": platform.platform()}
             | {name: str(module.__version__) for name, module in libraries.items() if module},
@@ -123,15 +123,15 @@ class Host:
         if "seed" in self._factory.parameters:
             with self._tracker_code():
                 self.close()
-                self._tracker = self._build(job.seed)
+                self.tracker = self._build(job.seed)
         with self._watcher.watching(is_loading=False), redirect_stdout(sys.stderr):
-            trajectory = job.run(self._tracker, self._clock)
+            trajectory = job.run(self.tracker, self._clock)
         return Outcome(trajectory, self._watcher.footprint())
 
     def close(self) -> None:
         """The results are safe by now, so a fault in the tracker's `close` is only a warning."""
         try:
-            getattr(self._tracker, "close", lambda: None)()
+            getattr(self.tracker, "close", lambda: None)()
         except Exception as error:
             warnings.warn(f"the tracker's close() raised {error!r}", stacklevel=1)
 

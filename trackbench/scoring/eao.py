@@ -7,7 +7,7 @@ import numpy as np
 
 from trackbench.experiment import RESET_GAP_FRAMES
 from trackbench.regions import Floats
-from trackbench.scoring.summary import Curve
+from trackbench.scoring.summary import Curve, Ratio, quotient
 
 INTERVAL_MASS = 0.5
 
@@ -33,6 +33,19 @@ def segments(overlaps: Floats, failures: Iterable[int], weight: float = 1.0) -> 
 
 def expected_overlap_curve(pieces: Iterable[Segment], longest: int) -> Curve:
     """Φ(L) for L = 1…longest: the mean overlap on frames 2…L, over segments that reach L."""
+    return Curve(np.arange(1.0, longest + 1), quotient(*_overlap_sums(pieces, longest)))
+
+
+def as_ratio(sequences: list[list[Segment]], longest: int, interval: tuple[int, int]) -> Ratio:
+    """EAO with each sequence's segments summed apart."""
+    low, high = interval
+    sums = np.array([_overlap_sums(pieces, longest) for pieces in sequences])
+    within = np.pad(sums, [(0, 0), (0, 0), (0, max(high - longest, 0))])[..., low - 1 : high]
+    return Ratio(within[:, 0].copy(), within[:, 1].copy())
+
+
+def _overlap_sums(pieces: Iterable[Segment], longest: int) -> tuple[Floats, Floats]:
+    """The numerator and the denominator of Φ(L): summed overlap, and the frames it is over."""
     sums, weights = np.zeros((2, longest))
     sums_carried, weights_carried = np.zeros((2, longest + 1))
     for piece in pieces:
@@ -46,9 +59,8 @@ def expected_overlap_curve(pieces: Iterable[Segment], longest: int) -> Curve:
     sums += np.cumsum(sums_carried)[:-1]
     weights += np.cumsum(weights_carried)[:-1]
     frames = weights * np.arange(longest)
-    curve = np.divide(sums, frames, out=np.zeros(longest), where=frames > 0)
-    curve[0] = 1
-    return Curve(np.arange(1.0, longest + 1), curve)
+    sums[0] = frames[0] = 1  # Φ(1) = 1
+    return sums, frames
 
 
 def expected_average_overlap(curve: Curve, interval: tuple[int, int]) -> float:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from trackbench.overlap import box_overlap
 from trackbench.regions import Flags, Floats, Regions, is_present, round_half_away, shifted
-from trackbench.scoring.summary import Curve, Summary
+from trackbench.scoring.summary import Curve, Ratio, Summary, means_of
 from trackbench.sequence import Sequence
 from trackbench.starts import SRE_RUNS, SRE_SCALES
 from trackbench.trajectory import Trajectory
@@ -84,6 +84,7 @@ class Otb:
     """A curve per sequence, and then their plain mean."""
 
     repairs: ClassVar[bool] = True
+    pools_frames: ClassVar[bool] = False
     is_spatial: bool = False
 
     def measure(self, sequence: Sequence, runs: list[Trajectory]) -> Errors:
@@ -123,6 +124,10 @@ class Otb:
                 if flags.any():
                     tagged.setdefault(tag, []).append(errors.only(flags))
         return {tag: self.summarise(tagged[tag]) for tag in sorted(tagged)}
+
+    def ratios(self, measures: list[Errors]) -> dict[str, Ratio]:
+        weights = [len(one.overlap) if self.pools_frames else 1 for one in measures]
+        return means_of([self.summarise([one]) for one in measures], weights)
 
     def _as_compared(
         self, boxes: Regions, truth: Regions, sequence: Sequence
@@ -167,6 +172,7 @@ class Got10k(Otb):
     """All visible frames but the first, pooled over sequences, with boxes cut to the image."""
 
     repairs = False
+    pools_frames = True
 
     def summarise(self, measures: list[Errors]) -> Summary:
         columns = zip(*((m.overlap, m.distance_px, m.normalised) for m in measures), strict=True)

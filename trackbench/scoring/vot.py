@@ -9,7 +9,7 @@ from trackbench.overlap import exact_overlap, raster_overlap
 from trackbench.regions import Flags, Floats, vertices
 from trackbench.scoring import eao
 from trackbench.scoring.one_pass import share_above
-from trackbench.scoring.summary import Curve, Summary
+from trackbench.scoring.summary import Curve, Ratio, Summary, means_of
 from trackbench.sequence import Sequence
 from trackbench.trajectory import Code, Trajectory
 
@@ -162,6 +162,16 @@ class Resets:
             for tag, one in self._tag_tallies(measures).items()
         }
 
+    def ratios(self, measures: list[ResetMeasure]) -> dict[str, Ratio]:
+        pooled, count = [one.pooled for one in measures], len(measures)
+        return {
+            "eao": eao.as_ratio([one.segments for one in measures], self.longest, self.interval),
+            "accuracy": Ratio.mean_of(
+                [one.accuracy for one in pooled], [one.frames_with_overlap for one in pooled]
+            ),
+            "failures": Ratio.mean_of([count * one.failures for one in pooled], np.ones(count)),
+        }
+
     @staticmethod
     def _tag_tallies(measures: list[ResetMeasure]) -> dict[str, Tally]:
         tags = sorted({tag for one in measures for tag in one.tagged})
@@ -200,3 +210,7 @@ class Unsupervised:
             )
             for tag in tags
         }
+
+    def ratios(self, measures: list[Overlaps]) -> dict[str, Ratio]:
+        weights = [len(one.per_frame) for one in measures]
+        return means_of([self.summarise([one]) for one in measures], weights)

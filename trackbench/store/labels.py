@@ -12,12 +12,17 @@ from trackbench.store.own import OwnResults
 from trackbench.trajectory import Trajectory
 
 
+def labels_of(dataset: Dataset, results: Path) -> list[str]:
+    """The labels that have a folder for the dataset, whatever is in it."""
+    roots = dataset.result_folders(results)
+    return sorted({path.name for root in roots for path in root.glob("[!.]*/")})
+
+
 def find_labels(
     dataset: Dataset, experiment: Experiment, results: Path, labels: Iterable[str] = ()
 ) -> list["LabelResults"]:
     """The labels asked for, or all. Of two folders with a label, the first with results counts."""
-    roots = dataset.result_folders(results)
-    present = sorted({path.name for root in roots for path in root.glob("[!.]*/")})
+    roots, present = dataset.result_folders(results), labels_of(dataset, results)
     found = []
     for label in list(dict.fromkeys(labels)) or present:
         if label not in present:

@@ -1,16 +1,17 @@
-"""Run and score trackers from Python. Every function returns a pandas table."""
+"""Run a tracker from Python, and get its scores."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from trackbench.api.conventions import finish, frame_of
 from trackbench.catalogue import open_dataset
 from trackbench.errors import TrackbenchError, TrackerError
 from trackbench.experiment import Stopwatch, needs_another_run
 from trackbench.names import safe_name
 from trackbench.plugins import TrackerSpec, adapted
 from trackbench.report.leaderboard import Leaderboard
+from trackbench.report.standings import Standings
 from trackbench.runner.host import DEFAULT_TIMEOUT_SECONDS, Job, Launch
 from trackbench.runner.run import Listener, Placement, check_runnable, run_tracker
 from trackbench.sequence import Sequence
@@ -41,7 +42,8 @@ def evaluate(
         raise TrackbenchError("evaluate takes a tracker object; build one, or give run() its name")
     opened = open_dataset(dataset, data, sequences)
     protocol = opened.experiment(experiment, budget_ms, repetitions)
-    board, runnable = Leaderboard(opened, protocol, by), adapted(tracker)
+    board, runnable = Leaderboard(opened, protocol, is_detailed=bool(by)), adapted(tracker)
+    standings = Standings(board, by)
     check_runnable(opened, protocol)
     is_deterministic = getattr(runnable, "deterministic", False)
 
@@ -53,7 +55,8 @@ def evaluate(
             yield sequence, runs
 
     board.add(name or type(tracker).__name__, all_runs(), protocol.budget_ms)
-    return _table(board)
+    finish(board)
+    return frame_of(standings.rows, title=board.title)
 
 
 def run(
@@ -83,34 +86,6 @@ def run(
     folder = opened.result_folders(Path(results))[0] / label
     if faults := run_tracker(launch, opened, protocol, folder, Placement(jobs), Listener(), force):
         raise TrackerError("\n".join(faults.values()))
-    return _table(Leaderboard(opened, protocol).add_stored(Path(results), [label]))
-
-
-def score(
-    dataset: str,
-    *,
-    trackers: Iterable[str] = (),
-    experiment: str | None = None,
-    data: str | Path | None = None,
-    results: str | Path = "results",
-    sequences: Iterable[str] | None = None,
-    by: str | None = None,
-    overlap: str = "raster",
-) -> "DataFrame":
-    """As `trackbench score`: stored results, ours or another toolkit's, with the best first."""
-    opened = open_dataset(dataset, data, sequences)
-    board = Leaderboard(opened, opened.experiment(experiment), by, overlap)
-    labels = [trackers] if isinstance(trackers, str) else trackers
-    return _table(board.add_stored(Path(results), labels))
-
-
-def _table(board: Leaderboard) -> "DataFrame":
-    from pandas import DataFrame
-
-    if board.faults:
-        raise TrackbenchError("\n".join(board.faults))
-    for note in board.notes:
-        warnings.warn(note, stacklevel=3)
-    table = DataFrame(board.rows())
-    table.attrs["title"] = board.title
-    return table
+    board = Leaderboard(opened, protocol).add_stored(Path(results), [label])
+    finish(board)
+    return frame_of(Standings(board).rows, title=board.title)

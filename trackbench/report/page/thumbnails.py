@@ -1,0 +1,67 @@
+"""Small pictures of the frames on which trackers failed."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from trackbench.report.overlay import TRUTH, corners, draw_outline
+from trackbench.report.page.timelines import Failure, Timeline
+from trackbench.report.styles import Style
+from trackbench.sequence import Sequence
+from trackbench.tracker import Image
+
+SIZE_PX = np.array([200, 150])
+CONTEXT = 1.6
+JPEG_QUALITY = 70
+
+
+def thumbnails(
+    sequence: Sequence,
+    timelines: Mapping[str, Timeline],
+    styles: Mapping[str, Style],
+    each: int,
+    most: int,
+) -> dict[str, list[tuple[int, bytes]]]:
+    """By label, the frame and JPEG of its first `each` failures, and no more than `most` in all."""
+    turns = [
+        (label, one.failures[turn])
+        for turn in range(min(each, most))
+        for label, one in timelines.items()
+        if turn < len(one.failures)
+    ][:most]
+    found: dict[str, list[tuple[int, bytes]]] = {}
+    if not turns or not sequence.frames.count(len(sequence)):
+        return found
+    sequence.check_frames()
+    frames = sorted({failure.frame for _, failure in turns})
+    for frame, image in zip(frames, sequence.frames.pick(frames, len(sequence)), strict=True):
+        for label, failure in turns:
+            if failure.frame == frame:
+                jpeg = _thumbnail(image, sequence, failure, styles[label])
+                found.setdefault(label, []).append((frame, jpeg))
+    return found
+
+
+def _thumbnail(image: Image, sequence: Sequence, failure: Failure, style: Style) -> bytes:
+    """The part of the frame around the target and the tracker."""
+    outlines = [
+        (points, look)
+        for region, look in ((sequence.truth[failure.frame], TRUTH), (failure.region, style))
+        if (points := corners(region)) is not None
+    ]
+    size = np.array(image.shape[1::-1])
+    whole_frame = np.array([(0, 0), size], dtype=np.float64)
+    inside = np.vstack([points for points, _ in outlines] or [whole_frame]).clip(0, size)
+    needed = np.maximum(CONTEXT * np.ptp(inside, axis=0), SIZE_PX / 2)
+    window = np.minimum(SIZE_PX * (needed / SIZE_PX).max(), size).astype(int)
+    centre = (inside.min(axis=0) + inside.max(axis=0)) / 2
+    left, top = corner = (centre - window / 2).clip(0, size - window).astype(int)
+    scale = (SIZE_PX / window).min()
+    crop = image[top : top + window[1], left : left + window[0]]
+    shape = np.ceil(window * scale).astype(int).tolist()
+    small = np.asarray(cv2.resize(crop, shape, interpolation=cv2.INTER_AREA), dtype=np.uint8)
+    for points, look in outlines:
+        draw_outline(small, (points - corner) * scale, look)
+    _, jpeg = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return jpeg.tobytes()

@@ -1,0 +1,61 @@
+"""A tracker's overlap over the course of a sequence, and where it failed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trackbench.experiment import Experiment
+from trackbench.overlap import box_overlap
+from trackbench.regions import Floats
+from trackbench.scoring.one_pass import repaired
+from trackbench.scoring.vot import OverlapRule
+from trackbench.sequence import Sequence
+from trackbench.trajectory import Code, Trajectory
+
+MOST_STEPS = 250
+HEIGHT = 30
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`frame` counts from zero. A reset run stores no region for it, so that is the last before."""
+
+    frame: int
+    region: Floats
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`steps` are overlaps. On a long sequence each is the lowest of several frames'."""
+
+    steps: Floats
+    failures: list[Failure]
+
+    @property
+    def outline(self) -> str:
+        """An SVG path around the area under the steps, a unit each and `HEIGHT` high."""
+        levels = np.rint(HEIGHT * (1 - self.steps)).astype(int)
+        ends = np.flatnonzero(np.append(np.diff(levels), 1))
+        pairs = zip(levels[ends].tolist(), (ends + 1).tolist(), strict=True)
+        return f"M0 {HEIGHT}{''.join(f'V{y}H{x}' for y, x in pairs)}V{HEIGHT}Z"
+
+
+def timeline(
+    sequence: Sequence, run: Trajectory, experiment: Experiment, rule: OverlapRule
+) -> Timeline:
+    """With no resets, a failure is the start of each stretch that is wholly off the target."""
+    if experiment.is_one_pass:
+        regions = repaired(run, sequence)
+        overlaps = np.nan_to_num(box_overlap(regions, sequence.boxes))
+        overlaps[0] = 1  # as it is scored, whatever the file has there
+        overlaps[~sequence.visible] = np.nan
+    else:
+        regions, overlaps = run.regions, rule.for_accuracy(sequence, run)
+    if experiment.resets:
+        frames = np.flatnonzero(run.codes == Code.FAILED)
+    else:
+        judged = np.flatnonzero(~np.isnan(overlaps))
+        frames = judged[np.diff(overlaps[judged] <= 0, prepend=0) > 0]
+    failures = [Failure(at, regions[at - experiment.resets].copy()) for at in frames.tolist()]
+    firsts = np.linspace(0, len(run), min(len(run), MOST_STEPS), endpoint=False, dtype=int)
+    return Timeline(np.nan_to_num(np.fmin.reduceat(overlaps, firsts)), failures)

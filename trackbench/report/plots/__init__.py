@@ -1,0 +1,1 @@
+"""The field's standard plots, drawn with no display and no LaTeX."""

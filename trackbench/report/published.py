@@ -1,0 +1,49 @@
+"""Figures quoted from papers. Nothing here was measured by trackbench."""
+
+import csv
+from dataclasses import dataclass
+from importlib.resources import files
+
+from trackbench.names import spelling
+from trackbench.report.leaderboard import Entry, Leaderboard
+
+LAST_DIGIT = 0.001  # of a printed AUC or EAO; papers round some and cut others
+
+
+@dataclass(frozen=True)
+class Quote:
+    """One tracker's row in a paper's table. The metrics are in the paper's order."""
+
+    tracker: str
+    metrics: dict[str, float]
+    source: str
+
+    def is_reproduced_by(self, entry: Entry) -> bool:
+        """The name alone is not enough: a tracker that was trained again is another result."""
+        printed = self.metrics[next(iter(entry.summary.metrics))]
+        is_same_name = spelling(entry.label) == spelling(self.tracker)
+        return entry.is_complete and is_same_name and abs(entry.headline - printed) < LAST_DIGIT
+
+
+def quotes(board: Leaderboard) -> list[Quote]:
+    """All that is published for the leaderboard's dataset and experiment."""
+    found = []
+    text = files("trackbench.report").joinpath("published.csv").read_text(encoding="utf-8")
+    for row in csv.DictReader(text.splitlines()):
+        if (row.pop("dataset"), row.pop("experiment")) == (
+            board.dataset.name,
+            board.experiment.name,
+        ):
+            tracker, source = row.pop("tracker"), row.pop("source")
+            found.append(Quote(tracker, {k: float(v) for k, v in row.items() if v}, source))
+    return found
+
+
+def obstacle(board: Leaderboard) -> str | None:
+    """Why the leaderboard cannot be ranked against published figures, if it cannot."""
+    count, full = len(board.sequences), board.dataset.benchmark.size
+    if count != full:
+        return f"they are for all {full} sequences, and the others for {count}"
+    if board.experiment.resets and board.rule.is_exact:
+        return "they count pixels, and the others use exact overlap"
+    return None

@@ -1,0 +1,37 @@
+"""How each tracker looks, in plots, in the report and on video."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, cycle, repeat
+from pathlib import Path
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, with wine in place of their
+# pale yellow. Colours, dashes and markers have coprime counts, so neighbours differ in all three.
+# Each round of the markers has another fill, so 36 trackers in a row differ even in grey.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#882255", "#56B4E9", "#D55E00", "#000000", "#CC79A7")
+DASHES = ((), (4, 1.5), (5, 1.5, 1, 1.5), (1, 1.3), (8, 1.5, 1, 1.5, 1, 1.5))
+MARKERS = "osD^vP*X<"
+FILLS = ("none", "full", "left", "bottom")
+
+
+@dataclass(frozen=True)
+class Style:
+    """`dashes` are lengths of line and gap in line widths; none is a solid line."""
+
+    colour: str
+    dashes: tuple[float, ...] = ()
+    marker: str = "o"
+    fill: str = "none"
+
+
+def styles_for(labels: Iterable[str]) -> dict[str, Style]:
+    fills = chain.from_iterable(repeat(fill, len(MARKERS)) for fill in cycle(FILLS))
+    styles = map(Style, cycle(COLOURS), cycle(DASHES), cycle(MARKERS), fills)
+    return dict(zip(labels, styles, strict=False))
+
+
+def stored_styles(results: Path, others: Iterable[str] = ()) -> dict[str, Style]:
+    """By name among all labels under a results root, so no choice of what to draw changes them."""
+    folders = results.glob("[!.]*/[!.]*/")
+    labels = sorted({path.name for path in folders if path.parent.name != "sweeps"})
+    return styles_for(dict.fromkeys([*labels, *others]))

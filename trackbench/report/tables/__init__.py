@@ -1,0 +1,1 @@
+"""Scores as text: for people with three decimals, for programs in full."""
