@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from trackbench.errors import TrackbenchError
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.report.selection import Selection
-from trackbench.report.standings import Row
+from trackbench.report.standings import Row, interval_note
 from trackbench.report.tables.model import Cell, Column, Table, bracketed, plain_column
 from trackbench.report.tables.scores import HEADINGS, LOWER_IS_BETTER
 from trackbench.scoring import uncertainty
@@ -25,6 +25,7 @@ class Comparison:
     board: Leaderboard
     labels: tuple[str, str]
     metric: str
+    seed: int
     overall: list[Row]
     by_sequence: list[Row]
 
@@ -65,9 +66,8 @@ class Comparison:
             Column("p", chances),
         ]
         method = "p is from a paired, two-sided permutation test."
-        if rows[0]["ci_low"] is not None:
-            method += " Brackets hold 95% bootstrap intervals over sequences."
-        return Table(f"{self.board.title}: {a} minus {b}", columns, [method, self.verdict])
+        notes = [method, interval_note(self.board, self.seed), self.verdict]
+        return Table(f"{self.board.title}: {a} minus {b}", columns, notes)
 
     def _sequence_table(self, rows: list[Row]) -> Table:
         columns = [plain_column("Sequence", (row["sequence"] for row in rows))]
@@ -113,7 +113,7 @@ def compare(
         by_sequence.append(
             {"sequence": one.name, "metric": metric, **figures, "contribution": share}
         )
-    return Comparison(board, labels, metric, overall, by_sequence)
+    return Comparison(board, labels, metric, seed, overall, by_sequence)
 
 
 def _on_shared_sequences(selection: Selection, name: str) -> Leaderboard:
@@ -130,5 +130,5 @@ def _on_shared_sequences(selection: Selection, name: str) -> Leaderboard:
     if not shared:
         raise TrackbenchError(f"{a.label} and {b.label} have results on no sequence in common")
     board = selection.board(replace(dataset, chosen=shared))
-    board.notes.append(f"only the {len(shared)} sequences that both labels have are compared")
+    board.notes.append("only the sequences that both labels have are compared")
     return board

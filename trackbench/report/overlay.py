@@ -5,13 +5,26 @@ from itertools import cycle
 import cv2
 import numpy as np
 
+from trackbench.experiment import Experiment
 from trackbench.regions import Floats, vertices
 from trackbench.report.styles import Style
+from trackbench.scoring.one_pass import repaired
+from trackbench.sequence import Sequence
 from trackbench.tracker import Image
+from trackbench.trajectory import Code, Trajectory
 
 TRUTH = Style("#FFFFFF")
 LINE_PX = 2
 FRACTION_BITS = 3  # OpenCV draws between pixels if the coordinates are shifted up.
+
+
+def as_drawn(run: Trajectory, sequence: Sequence, experiment: Experiment) -> Trajectory:
+    """With a region or a code for every frame: a TRE run can start late, and a box be missing."""
+    if not experiment.is_one_pass:
+        return run
+    before = len(sequence) - len(run), 0
+    regions = np.pad(repaired(run, sequence), (before, (0, 0)), constant_values=np.nan)
+    return Trajectory(regions, np.pad(run.codes, before, constant_values=Code.SKIPPED))
 
 
 def corners(region: Floats) -> Floats | None:

@@ -8,6 +8,7 @@ from trackbench.names import spelling
 from trackbench.report.leaderboard import Entry, Leaderboard
 
 LAST_DIGIT = 0.001  # of a printed AUC or EAO; papers round some and cut others
+BUDGETS_MS = (40, 50)  # The SiamVGG paper states the first, and the toolkit it names had the other.
 
 
 @dataclass(frozen=True)
@@ -46,4 +47,8 @@ def obstacle(board: Leaderboard) -> str | None:
         return f"they are for all {full} sequences, and the others for {count}"
     if board.experiment.resets and board.rule.is_exact:
         return "they count pixels, and the others use exact overlap"
+    if board.experiment.resets and not board.has("tag"):
+        return "they are weighted by tags, which this copy of the dataset lacks"
+    if any(entry.budget_ms not in (None, *BUDGETS_MS) for entry in board.entries):
+        return "they are for a budget of {} or {} ms".format(*BUDGETS_MS)
     return None

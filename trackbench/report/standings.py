@@ -46,24 +46,19 @@ class Standings:
     @property
     def footnotes(self) -> list[str]:
         """What must stay with a table wherever it is pasted."""
-        notes = []
+        notes, board = [], self.board
         if sources := dict.fromkeys(row["source"] for row in self.rows if row.get("quoted")):
             notes.append(f"Rows marked (quoted) are not measured but from {'; '.join(sources)}.")
-            if obstacle := published.obstacle(self.board):
-                notes.append(f"Quoted figures are not ranked: {obstacle}.")
-            if self.board.experiment.budget_ms is not None:
+            if obstacle := published.obstacle(board):
+                notes.append(f"Quoted figures on {board.dataset.name} are not ranked: {obstacle}.")
+            if board.experiment.budget_ms is not None:
                 notes.append("Quoted real-time figures depend on their authors' machines.")
         if self.quotes_papers and not self.quotes:
-            board = self.board
             notes.append(
                 f"No figures are quoted for {board.dataset.name}, {board.experiment.name}."
             )
         if self.has_intervals:
-            notes.append(
-                f"Brackets hold 95% bootstrap intervals over sequences (seed {self.seed})."
-                if len(self.board.sequences) >= uncertainty.FEWEST_SEQUENCES
-                else f"Intervals need at least {uncertainty.FEWEST_SEQUENCES} sequences."
-            )
+            notes.append(interval_note(board, self.seed))
         return notes
 
     def _rows_of(self, entry: Entry) -> list[Row]:
@@ -111,6 +106,17 @@ class Standings:
             return not row["ranked"], row["quoted"] and not row["ranked"], -(row[headline] or 0)
 
         return sorted(rows, key=order)
+
+
+def interval_note(board: Leaderboard, seed: int) -> str:
+    """What a table's brackets hold, and how far to trust them."""
+    count = len(board.sequences)
+    if count < uncertainty.FEWEST_SEQUENCES:
+        return f"Intervals need at least {uncertainty.FEWEST_SEQUENCES} sequences."
+    warning = f" On only {count} they tend to be too narrow." * (
+        count < uncertainty.AMPLE_SEQUENCES
+    )
+    return f"Brackets hold 95% bootstrap intervals over sequences (seed {seed}).{warning}"
 
 
 def all_rows(standings: list[Standings]) -> list[Row]:

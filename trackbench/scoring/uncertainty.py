@@ -8,6 +8,7 @@ from trackbench.scoring.summary import Ratio, quotient
 CONFIDENCE = 0.95
 DRAWS = 10_000
 FEWEST_SEQUENCES = 5  # With four, even their whole range misses the truth one time in eight.
+AMPLE_SEQUENCES = 30  # On fewer, intervals cover the truth noticeably less often than they say.
 
 
 def interval(score: Ratio, seed: int = 0, minus: Ratio | None = None) -> tuple[float, float] | None:

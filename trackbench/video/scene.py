@@ -20,7 +20,7 @@ from trackbench.trajectory import Code, Trajectory
 TEXT_PX, ROW_PX, GAP_PX, SWATCH_PX = 15, 24, 6, 60
 MAP_PX = 160
 PAPER = 255
-STATES = {Code.FAILED: "failed", Code.INITIALISED: "starts"}
+STATES = {Code.FAILED: "failed", Code.SKIPPED: "waits", Code.INITIALISED: "starts"}
 
 
 @dataclass(frozen=True)

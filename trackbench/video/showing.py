@@ -8,11 +8,10 @@ import numpy as np
 
 from trackbench.catalogue import Dataset
 from trackbench.errors import TrackbenchError
-from trackbench.report.overlay import TRUTH
+from trackbench.report.overlay import TRUTH, as_drawn
 from trackbench.report.selection import Selection
 from trackbench.report.styles import stored_styles
 from trackbench.runner.host import Launch
-from trackbench.scoring.one_pass import repaired
 from trackbench.store.labels import find_labels
 from trackbench.trajectory import Code, Trajectory
 from trackbench.video import files
@@ -62,10 +61,13 @@ def show(
     truth = Trajectory(sequence.truth, np.full(len(sequence), Code.REPORTED, dtype=np.int8))
     layers = {label: Layer(label, styles[label], run) for label, run in runs.items()}
     experiment = dataset.experiment(selection.experiment)
+    # Later frames cannot change earlier ones, but TRE spreads its starts over the whole length.
+    needed = sequence if experiment.name == "tre" else sequence.head(max(frames[-1], 1) + 1)
     for launch in live:  # Each stands in for a stored run of its name, to match its own maps.
         label = launch.spec.label
-        run, maps = run_with_maps(launch, sequence.head(max(frames[-1], 1) + 1), experiment, frames)
-        layers[label] = Layer(f"{label} (run now)", styles[label], run, maps)
+        run, maps = run_with_maps(launch, needed, experiment, frames)
+        drawn = as_drawn(run, needed, experiment)
+        layers[label] = Layer(f"{label} (run now)", styles[label], drawn, maps)
     if not layers:
         shown.notes.append(f"there are no {experiment.name} results on {sequence.name} to draw")
     scene = Scene(sequence, [Layer("Truth", TRUTH, truth), *layers.values()])
@@ -100,8 +102,7 @@ def _stored_runs(selection: Selection, dataset: Dataset, shown: Shown) -> dict[s
         label = stored.folder.name
         try:
             for sequence, (run, *_) in list(stored.read(dataset.sequences)):
-                is_repaired = experiment.is_one_pass
-                runs[label] = replace(run, regions=repaired(run, sequence)) if is_repaired else run
+                runs[label] = as_drawn(run, sequence, experiment)
         except TrackbenchError as error:
             stored.faults.append(str(error))
         if selection.labels and label not in runs and not stored.faults:

@@ -7,7 +7,7 @@ import numpy as np
 from trackbench.experiment import Experiment
 from trackbench.overlap import box_overlap
 from trackbench.regions import Floats
-from trackbench.scoring.one_pass import repaired
+from trackbench.report.overlay import as_drawn
 from trackbench.scoring.vot import OverlapRule
 from trackbench.sequence import Sequence
 from trackbench.trajectory import Code, Trajectory
@@ -44,18 +44,18 @@ def timeline(
     sequence: Sequence, run: Trajectory, experiment: Experiment, rule: OverlapRule
 ) -> Timeline:
     """With no resets, a failure is the start of each stretch that is wholly off the target."""
+    start, run = len(sequence) - len(run), as_drawn(run, sequence, experiment)
     if experiment.is_one_pass:
-        regions = repaired(run, sequence)
-        overlaps = np.nan_to_num(box_overlap(regions, sequence.boxes))
-        overlaps[0] = 1  # as it is scored, whatever the file has there
-        overlaps[~sequence.visible] = np.nan
+        overlaps = np.nan_to_num(box_overlap(run.regions, sequence.boxes))
+        overlaps[start] = 1  # as it is scored, whatever the file has there
+        overlaps[:start] = overlaps[~sequence.visible] = np.nan
     else:
-        regions, overlaps = run.regions, rule.for_accuracy(sequence, run)
+        overlaps = rule.for_accuracy(sequence, run)
     if experiment.resets:
         frames = np.flatnonzero(run.codes == Code.FAILED)
     else:
         judged = np.flatnonzero(~np.isnan(overlaps))
         frames = judged[np.diff(overlaps[judged] <= 0, prepend=0) > 0]
-    failures = [Failure(at, regions[at - experiment.resets].copy()) for at in frames.tolist()]
+    failures = list(map(Failure, frames.tolist(), run.regions[frames - experiment.resets]))
     firsts = np.linspace(0, len(run), min(len(run), MOST_STEPS), endpoint=False, dtype=int)
     return Timeline(np.nan_to_num(np.fmin.reduceat(overlaps, firsts)), failures)

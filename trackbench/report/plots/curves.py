@@ -75,6 +75,7 @@ def curves(sheet: Sheet, name: str, attribute: str | None = None) -> Axes:
         (line,) = axes.plot(
             x, y, **sheet.line(entry), markevery=(stagger, step), zorder=3 - rank / len(scores)
         )
+        line.set(clip_on=False, in_layout=False)  # A marker on the frame stays whole.
         items.append((line, f"[{score:.3f}] {entry.name}"))
     axes.set(xmargin=0, ylim=(0, 1.005))
     if board.interval:

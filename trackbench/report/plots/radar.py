@@ -8,7 +8,7 @@ from trackbench.report.tables.scores import HEADINGS
 
 FEWEST_SPOKES = 3
 WORST_RADIUS = 0.3
-LABEL_RADIUS = 1.1
+LABEL_RADIUS = 1.15
 
 
 def spokes(sheet: Sheet, by: str) -> list[str]:

@@ -39,7 +39,7 @@ def eao_ranking(sheet: Sheet, seed: int) -> Axes:
         look = sheet.point(entry)
         if ends := uncertainty.interval(board.ratios(entry)["eao"], seed):
             axes.plot([rank, rank], ends, color=look["color"], linewidth=1)
-            axes.set_ylabel("Expected average overlap, with 95% interval")
+            axes.set_ylabel("EAO, with 95% interval")
         (point,) = axes.plot(rank, entry.headline, **look, clip_on=False)
         items.append((point, f"[{entry.headline:.3f}] {entry.name}"))
     complete = sum(entry.is_complete for entry in board.entries)

@@ -145,9 +145,8 @@ def logarithmic_x(axes: Axes, low: float, high: float) -> None:
     """Labelled with plain numbers, which need no mathematical type."""
     axes.set_xscale("log")
     axes.set_xlim(low, high)
-    axes.xaxis.set_major_locator(
-        LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,), numticks=8)
-    )
+    steps = (1, 2, 5) if high < 200 * low else (1,)
+    axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=7))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_locator(NullLocator())
 
