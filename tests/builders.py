@@ -8,6 +8,7 @@ import numpy as np
 from trackbench.sequence import Sequence
 
 BOX = (10, 10, 20, 20)
+ODD_LABELS = ("=1+1", "a_b&c<script>%")
 
 
 class NumberedFrames:
@@ -57,6 +58,31 @@ def vot_video(name, truth=(BOX,) * 6, dataset="vot2017", images="color"):
     else:
         write_images(folder / images, range(1, len(truth) + 1), "{:08d}.jpg")
     return folder
+
+
+def one_pass_result(label, offset=0, name="a", dataset="mine", length=6):
+    """On `BOX` in the first frame, and from then on `offset` pixels to the right of it."""
+    rows = [BOX] + [(10 + offset, 10, 20, 20)] * (length - 1)
+    return write_rows(f"results/{dataset}/{label}/{name}.txt", rows)
+
+
+def reset_result(
+    label, offset=0, name="a", fails_at=None, experiment="baseline", length=30, seconds=None
+):
+    """The same in VOT's format, on vot2017. `fails_at` counts from zero."""
+    rows = [1] + [(10 + offset, 10, 20, 20)] * (length - 1)
+    if fails_at:
+        rows[fails_at : fails_at + 6] = [2, 0, 0, 0, 0, 1]
+    folder = Path("results/vot2017", label, experiment, name)
+    write_rows(folder / f"{name}_001.txt", rows)
+    if seconds is not None:
+        write_rows(folder / f"{name}_001_time.value", seconds)
+
+
+def video_frames(path):
+    """Every frame of a video, in RGB."""
+    capture = cv2.VideoCapture(str(path))
+    return [capture.retrieve()[1][..., ::-1] for _ in iter(capture.grab, False)]
 
 
 def trajectories(folder):

@@ -120,7 +120,11 @@ def test_the_example_plug_in_passes_check_and_beats_standing_still(cli, demo_roo
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("--help", "numpy"), ("list", "torch cv2"), ("score mine", "torch cv2 matplotlib pandas")],
+    [
+        ("--help", "numpy"),
+        ("list", "torch cv2"),
+        ("score mine", "torch cv2 matplotlib pandas jinja2"),
+    ],
 )
 def test_commands_import_only_what_they_need(cli, command, unwanted):
     otb_video("a")
