@@ -81,7 +81,7 @@ def test_a_tracker_that_scribbles_on_frames_harms_no_later_run(cli, plugin):
 @pytest.mark.parametrize(
     ("target", "message"),
     [
-        ("siamvg", "one of opencv-csrt"),
+        ("siamvg", "opencv-csrt, "),
         ("absent.py:T", "absent.py does not exist"),
         ("absent.module:T", "no module 'absent.module'"),
         ("tracker.py:U", "its classes: T"),
