@@ -69,12 +69,17 @@ class Int8Stack:
 
     Every convolution but the last must be followed by a ReLU. Any other layer runs in float32, and
     so does a 1×1 convolution: it is little work, and would add the largest error of any layer.
-    Any input size works, and `shape` is the one that the weights are laid out for.
+    Any input size works, and `shape` is the one that the weights are laid out for. The input of
+    the convolution named `tap` is put before the output, as further channels.
     """
 
     @torch.no_grad()
     def __init__(
-        self, layers: nn.Sequential, calibration: Calibration, shape: tuple[int, ...]
+        self,
+        layers: nn.Sequential,
+        calibration: Calibration,
+        shape: tuple[int, ...],
+        tap: str | None = None,
     ) -> None:
         (_, standardise), *rest = layers.named_children()
         assert isinstance(standardise, Standardise)
@@ -83,6 +88,7 @@ class Int8Stack:
         first = next(name for name, layer in rest if isinstance(layer, nn.Conv2d))
         probe = torch.zeros(shape, dtype=torch.uint8).contiguous(memory_format=torch.channels_last)
         self._steps: list[Callable[[Tensor], Tensor]] = []
+        self._tap: tuple[int, Tensor] | None = None
 
         def append(operation: Callable[[Tensor], Tensor]) -> None:
             nonlocal probe
@@ -95,6 +101,8 @@ class Int8Stack:
                     step, offset = calibration[f"{name}.peak"] * STEP_PER_PEAK, torch.zeros(1)
                 if probe.is_floating_point():
                     append(partial(_to_integers, step))
+                if name == tap:
+                    self._tap = len(self._steps), step
                 reader = _integer_reader(rest[index + 1 :])
                 out_step = calibration[f"{reader}.peak"] * STEP_PER_PEAK if reader else None
                 mean = calibration[f"{name}.mean"]
@@ -105,8 +113,12 @@ class Int8Stack:
                 append(layer)  # On integers, a ReLU is the clamp of an unsigned output.
 
     def __call__(self, pixels: Tensor) -> Tensor:
-        pixels = pixels.contiguous(memory_format=torch.channels_last)
-        return reduce(lambda features, step: step(features), self._steps, pixels)
+        features, tapped = pixels.contiguous(memory_format=torch.channels_last), []
+        for index, operation in enumerate(self._steps):
+            if self._tap and index == self._tap[0]:
+                tapped.append(features * self._tap[1])
+            features = operation(features)
+        return torch.cat([*tapped, features], dim=1) if tapped else features
 
 
 def _integer_reader(following: list[tuple[str, nn.Module]]) -> str | None:

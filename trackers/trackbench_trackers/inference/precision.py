@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from trackbench import TrackbenchError
 from trackbench_trackers.inference import int8
-from trackbench_trackers.inference.stacks import without_batch_norm
+from trackbench_trackers.inference.stacks import split_at, without_batch_norm
 
 FLOAT_FORMATS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
@@ -43,21 +43,38 @@ def choose_precision(name: str, device: torch.device, is_calibrated: bool = True
     return name
 
 
+def learning_format(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware has it, and else float32."""
+    if device.type == "cuda":
+        has_it = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_it = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if has_it else torch.float32
+
+
 def prepare(
     layers: nn.Sequential,
     calibration: int8.Calibration,
     precision: str,
     device: torch.device,
     shape: tuple[int, ...],
+    tap: str | None = None,
 ) -> Callable[[Tensor], Tensor]:
     """A frozen copy of `layers`, from uint8 pixels to float32 features on `device`.
 
     It is tuned for batches of `shape`. float32 is the reference: torch's plain eager path.
+    The input of the convolution named `tap` is put before the output, as further channels.
     """
     frozen = without_batch_norm(copy.deepcopy(layers)).requires_grad_(False).to(device)
     if precision == "int8":
-        return int8.Int8Stack(frozen, calibration, shape)
+        return int8.Int8Stack(frozen, calibration, shape, tap)
     dtype = FLOAT_FORMATS[precision]
     layout = torch.contiguous_format if precision == "float32" else torch.channels_last
     frozen.to(dtype=dtype, memory_format=layout)  # type: ignore[call-overload]
-    return lambda pixels: frozen(pixels.to(device).to(dtype, memory_format=layout)).float()
+    early, late = split_at(frozen, tap) if tap else (frozen, None)
+
+    def embed(pixels: Tensor) -> Tensor:
+        features: Tensor = early(pixels.to(device).to(dtype, memory_format=layout))
+        return (features if late is None else torch.cat([features, late(features)], dim=1)).float()
+
+    return embed

@@ -1,1 +1,1 @@
-"""Multi-domain CNN trackers, which classify candidate boxes and learn online."""
+"""Multi-domain CNNs, which track by classifying candidate boxes and keep learning while they do."""

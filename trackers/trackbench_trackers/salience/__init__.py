@@ -1,1 +1,1 @@
-"""The salience network, whose first layers initialise `salience-mdcnn`."""
+"""A fully convolutional network that marks the salient objects in an image."""

@@ -45,32 +45,31 @@ BACKBONES = {"siamvgg": vgg, "siamfc": alexnet}
 
 
 def correlate(exemplars: Tensor, searches: Tensor) -> Tensor:
-    """Dot product of each exemplar with every window of its search map.
+    """Dot product of each exemplar with every window of its search maps.
 
-    (n or 1, c, 5, 5) and (n, c, 21, 21) -> (n, 17, 17), and likewise for other sizes.
+    (…, c, 5, 5) and (…, c, 21, 21) -> (…, 17, 17), and likewise for other sizes.
     """
-    count, _, rows, columns = searches.shape
     side = exemplars.shape[-1]
     # One matrix product pairs every exemplar cell with every search cell; a window's dot product
     # is then a sum along a diagonal. That is much faster than a convolution with one output.
-    cells = exemplars.flatten(2).transpose(1, 2) @ searches.flatten(2)
-    pairs = cells.view(count, side, side, rows, columns).unfold(3, side, 1).unfold(4, side, 1)
-    return torch.einsum("nijyxij->nyx", pairs)
+    cells = exemplars.flatten(-2).mT @ searches.flatten(-2)
+    pairs = cells.view(*cells.shape[:-2], side, side, *searches.shape[-2:])
+    return torch.einsum("...ijyxij->...yx", pairs.unfold(-2, side, 1).unfold(-2, side, 1))
 
 
 def cosine(exemplars: Tensor, searches: Tensor) -> Tensor:
     """`correlate` over both norms, which keeps strong texture from outscoring the target."""
-    units = functional.normalize(exemplars.flatten(1)).view(exemplars.shape)
-    squares = searches.square().sum(1, keepdim=True)
+    units = functional.normalize(exemplars.flatten(-3), dim=-1).view(exemplars.shape)
+    squares = searches.square().sum(-3)
     energy = functional.avg_pool2d(squares, exemplars.shape[-1], 1, divisor_override=1)
-    return correlate(units, searches) * energy[:, 0].clamp(min=1e-12).rsqrt()
+    return correlate(units, searches) * energy.clamp(min=1e-12).rsqrt()
 
 
 class Response(nn.Module):
     """gain · similarity + bias, where `kind` names the similarity.
 
     `plain` is the papers' dot product and `cosine` is ours. `standardised` is the dot product with
-    mean 0 and variance 1 over the whole batch: SiamVGG's authors end with a batch norm, and
+    mean 0 and variance 1 over a batch, or a frame's scales: SiamVGG's authors end with a batch norm, and
     leave it in training mode while tracking.
     """
 
@@ -83,7 +82,7 @@ class Response(nn.Module):
     def forward(self, exemplars: Tensor, searches: Tensor) -> Tensor:
         maps = (cosine if self.kind == "cosine" else correlate)(exemplars, searches)
         if self.kind == "standardised":
-            maps = functional.layer_norm(maps, maps.shape)
+            maps = functional.layer_norm(maps, maps.shape[-3:])
         return self.gain * maps + self.bias
 
 

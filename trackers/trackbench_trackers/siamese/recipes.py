@@ -4,28 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from trackbench_trackers.siamese.geometry import SEARCH_PX
-
-
-@dataclass(frozen=True)
-class Views:
-    """How a pair of crops is made from a track.
-
-    Attributes:
-        max_gap: How many frames apart the two may be.
-        stretch: The most by which either axis of the search crop is stretched or squeezed.
-        shift_px: The most by which the object is off centre.
-        is_varied: Whether to vary rotation, light, colour and sharpness, and to paste objects that
-            have masks on other images. The papers do none of that.
-        is_deformed: Whether objects also tumble, change shape, smear and meet recoloured twins.
-    """
-
-    search_px: int = SEARCH_PX
-    max_gap: float = float("inf")
-    stretch: float = 1.04**3
-    shift_px: float = 0
-    is_varied: bool = False
-    is_deformed: bool = False
+from trackbench_trackers.training.views import Views
 
 
 @dataclass(frozen=True)
@@ -37,6 +16,8 @@ class Recipe:
         response_bias: Whether its bias is learnt, or stays zero.
         loss: `balanced` gives each class half the weight. `summed` adds up all cells of a batch.
             `softmax` makes the cells compete, so that the strongest distractor matters most.
+        scale_contrast: If above 1, the target must also score less in a crop that is too wide
+            or too narrow by this factor. The scale search depends on that.
         schedule: `steps` and `geometric` are the papers', and go with SGD on all layers. `short`
             fine-tunes SiamVGG's last layers with Adam, and teaches SiamFC its features with Muon.
     """
@@ -51,6 +32,7 @@ class Recipe:
     response: str = "cosine"
     response_bias: bool = True
     loss: Literal["balanced", "summed", "softmax"] = "balanced"
+    scale_contrast: float = 1.0
     schedule: Literal["steps", "geometric", "short"] = "short"
 
     @property
@@ -64,11 +46,12 @@ SIAMVGG = {
     "short": Recipe(
         "siamvgg",
         SMALL_SETS,
-        pairs=5600,
+        pairs=12_000,
         learning_rate=4e-5,
-        views=Views(search_px=223, max_gap=60, stretch=1.06, is_varied=True, is_deformed=True),
+        views=Views(search_px=223, max_gap=60, stretch=1.03, is_varied=True, is_deformed=True),
         response_bias=False,
         loss="softmax",
+        scale_contrast=1.13,
     ),
     # The paper averages the loss and says that the response has no bias. Its rates belong to its
     # authors' code, which sums the loss (2,312 times as much) and ends with a batch norm.
@@ -88,10 +71,14 @@ SIAMFC = {
     "short": Recipe(
         "siamfc",
         SMALL_SETS,
-        pairs=6400,
+        pairs=40_000,
         learning_rate=0.015,
-        views=Views(search_px=223, max_gap=40, shift_px=2, is_varied=True),
+        views=Views(search_px=223, max_gap=40, stretch=1.03, is_varied=True, is_deformed=True),
+        batch_size=16,
         batch_norm=True,
+        response_bias=False,
+        loss="softmax",
+        scale_contrast=1.13,
     ),
     "paper": Recipe(
         "siamfc",

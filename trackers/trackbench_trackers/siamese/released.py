@@ -9,12 +9,11 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from trackbench import TrackbenchError
 from trackbench_trackers.inference.int8 import Calibration
 from trackbench_trackers.inference.pixels import Standardise
 from trackbench_trackers.siamese.network import SiameseNetwork
 from trackbench_trackers.weights import foreign
-from trackbench_trackers.weights.checkpoint import Checkpoint, load_checkpoint
+from trackbench_trackers.weights.checkpoint import Checkpoint
 from trackbench_trackers.weights.vgg16 import TORCHVISION_INDICES
 
 RAW_PIXELS = Standardise((0.0,) * 3, (1 / 255,) * 3)
@@ -24,17 +23,7 @@ NORM_PARTS = (*PARTS, "running_mean", "running_var")
 
 def load_network(path: Path, name: str) -> tuple[SiameseNetwork, Calibration]:
     """The network `name` in evaluation mode, and its int8 ranges if the file has any."""
-    importers, suffix = IMPORTERS[name], path.suffix.lower()
-    if suffix in importers:
-        with foreign.expecting(path, f"a release of {name}"):
-            checkpoint = importers[suffix](path)
-    else:
-        try:
-            checkpoint = load_checkpoint(path, name)
-        except TrackbenchError as error:
-            raise TrackbenchError(
-                f"{error}. Its authors' files end in {', '.join(importers)}"
-            ) from None
+    checkpoint = foreign.read_any(path, name, IMPORTERS[name])
     network = SiameseNetwork(name, **checkpoint.design)
     checkpoint.fill(network)
     return network.eval(), checkpoint.calibration

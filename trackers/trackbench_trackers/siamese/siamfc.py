@@ -30,6 +30,7 @@ class SiamFC(SiameseSearch):
         scale_penalty: float | None = None,
         scale_rate: float | None = None,
         window_weight: float | None = None,
+        slots: int = 1,
     ) -> None:
         if scales not in (3, 5):
             raise TrackbenchError(f"scales is 3 or 5, not {scales!r}")
@@ -41,4 +42,4 @@ class SiamFC(SiameseSearch):
             scale_rate=published.scale_rate if scale_rate is None else scale_rate,
             window_weight=published.window_weight if window_weight is None else window_weight,
         )
-        super().__init__("siamfc", Path(weights), precision, device, settings)
+        super().__init__("siamfc", Path(weights), precision, device, slots, settings)

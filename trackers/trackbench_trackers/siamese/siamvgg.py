@@ -22,6 +22,7 @@ class SiamVGG(SiameseSearch):
         scale_penalty: float = 0.97,
         scale_rate: float = 0.59,
         window_weight: float = 0.25,
+        slots: int = 1,
     ) -> None:
         settings = SearchSettings(3, scale_step, scale_penalty, scale_rate, window_weight)
-        super().__init__("siamvgg", Path(weights), precision, device, settings)
+        super().__init__("siamvgg", Path(weights), precision, device, slots, settings)

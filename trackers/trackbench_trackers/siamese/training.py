@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trackbench_trackers.inference.precision import choose_precision, prepare
+from trackbench_trackers.inference.geometry import EXEMPLAR_PX
 from trackbench_trackers.siamese.network import EMBEDDING_CHANNELS, SiameseNetwork
-from trackbench_trackers.siamese.pairs import PairSampler
+from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.siamese.recipes import Recipe
 from trackbench_trackers.siamese.released import load_network
 from trackbench_trackers.training.frozen import calibrated, partly_frozen, principal_components
@@ -20,6 +21,7 @@ from trackbench_trackers.training.loop import (
     Task,
     Training,
     hold_then_decay,
+    published_sgd,
 )
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.run import Run, is_first_process
@@ -32,7 +34,8 @@ POSITIVE_RADIUS_CELLS = 2  # Manhattan distance, as in the SiamVGG paper
 RATE_STEPS = {0: 0.1, 1: 1.0, 20: 0.1, 40: 0.01, 80: 0.001}
 PLAIN_GAINS = {"siamfc": 1e-3, "siamvgg": 1e-5}  # The first is published; the second is ours.
 STATISTICS_PAIRS = 96
-DISTILLATION_WEIGHT = 2.0
+DISTILLATION_WEIGHT = 4.0
+SCALE_GAIN = 2.0
 
 
 def positive_cells(side: int, device: torch.device) -> Tensor:
@@ -97,11 +100,16 @@ class SiameseTask(Task):
         bias = -3.0 if recipe.response == "cosine" and recipe.response_bias else 0.0
         nn.init.constant_(response.bias, bias).requires_grad_(recipe.response_bias)
 
-    def forward(self, exemplars: Tensor, searches: Tensor) -> dict[str, Tensor]:
+    def forward(self, exemplars: Tensor, searches: Tensor, *boxes: Tensor) -> dict[str, Tensor]:
         embedded = self._embed(exemplars).float(), self._embed(searches).float()
-        with torch.autocast(searches.device.type, enabled=False):  # Dot products overflow float16.
-            logits = self.network.response(*embedded)
+        logits = self._respond(*embedded)
         loss = LOSSES[self.recipe.loss](logits)
+        if self.recipe.scale_contrast > 1:
+            mis_scaled = self._embed(_mis_scaled(searches, self.recipe.scale_contrast)).float()
+            wrong, middle = self._respond(embedded[0], mis_scaled).flatten(), len(logits[0]) // 2
+            loss = (
+                loss + functional.softplus(SCALE_GAIN * (wrong - logits[:, middle, middle])).mean()
+            )
         if self.recipe.loss == "summed":  # Over the whole batch, however many processes share it.
             loss = loss * self.recipe.batch_size
         if self._teacher:
@@ -115,10 +123,15 @@ class SiameseTask(Task):
         ]
         return {"loss": loss, "hit rate": is_hit.float().mean()}
 
+    def _respond(self, exemplars: Tensor, searches: Tensor) -> Tensor:
+        with torch.autocast(searches.device.type, enabled=False):  # Dot products overflow float16.
+            logits: Tensor = self.network.response(exemplars, searches)
+        return logits
+
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, network = self.recipe.learning_rate, self.network
         if self.recipe.schedule != "short":
-            return [torch.optim.SGD(network.parameters(), rate, momentum=0.9, weight_decay=5e-4)]
+            return [published_sgd(network.parameters(), rate)]
         if self._teacher:
             return muon_and_adam(network, rate)
         groups = [
@@ -141,7 +154,17 @@ class SiameseTask(Task):
             tensors |= {"response.gain": torch.ones(1), "response.bias": torch.zeros(1)}
         design = {"batch_norm": recipe.batch_norm, "response": recipe.response}
         calibration = calibrated(self.network.backbone, self._searches)
-        return Checkpoint(recipe.network, design, tensors, calibration, repr(recipe))
+        return Checkpoint(recipe.network, design, tensors, calibration)
+
+
+def _mis_scaled(searches: Tensor, factor: float) -> Tensor:
+    """Exemplar-sized crops of the targets: half too wide by `factor`, and half too narrow."""
+    crops = []
+    for part, zoom in zip(searches.tensor_split(2), (factor, 1 / factor), strict=True):
+        margin = round((searches.shape[-1] - EXEMPLAR_PX * zoom) / 2)
+        middle = part[..., margin:-margin, margin:-margin].float()
+        crops.append(functional.interpolate(middle, EXEMPLAR_PX, mode="bicubic"))
+    return torch.cat(crops).round().clamp(0, 255).to(torch.uint8)
 
 
 def _siamvgg_features(sample: Tensor) -> Callable[[Tensor], Tensor]:
@@ -159,9 +182,9 @@ def train(run: Run, recipe: Recipe) -> None:
         samples = Examples(sampler, run.seed, STATISTICS_STREAM).first_batches(
             batches, recipe.batch_size
         )
-        task = SiameseTask(recipe, [searches.to(device) for _, searches in samples], run.vgg16)
+        task = SiameseTask(recipe, [batch[1].to(device) for batch in samples], run.vgg16)
         training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
         validation = PairSampler(held_out, recipe.views) if held_out.sources else None
         run.fit(training, sampler, validation, f"{recipe} on {mix}")
         if is_first_process():
-            run.finish(task.checkpoint())
+            run.finish(task.checkpoint(), recipe)

@@ -10,11 +10,15 @@ from trackbench_trackers.inference.precision import choose_precision, prepare
 from trackbench_trackers.inference.stacks import split_at, without_batch_norm
 
 
-def frozen(layers: nn.Sequential, images: Sequence[Tensor]) -> Callable[[Tensor], Tensor]:
+def frozen(
+    layers: nn.Sequential, images: Sequence[Tensor], tap: str | None = None
+) -> Callable[[Tensor], Tensor]:
     """Run `layers` as a tracker would, which on a CPU is 3x as fast. `images` are sample batches."""
     device = images[0].device
     calibration = calibrated(layers.requires_grad_(False), images)
-    return prepare(layers, calibration, choose_precision("auto", device), device, images[0].shape)
+    return prepare(
+        layers, calibration, choose_precision("auto", device), device, images[0].shape, tap
+    )
 
 
 def partly_frozen(

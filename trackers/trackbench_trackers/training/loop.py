@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, distributed, nn
+from torch.optim.optimizer import ParamsT
 from torch.utils.data import DataLoader, Dataset
 
 from trackbench import TrackbenchError, replacing
-from trackbench_trackers.inference.precision import FLOAT_FORMATS
+from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_format
 
 TRAINING_STREAM, STATISTICS_STREAM, VALIDATION_STREAM = range(3)
 
@@ -38,6 +39,11 @@ class Task(nn.Module, ABC):
 def hold_then_decay(progress: float) -> float:
     """The rate holds for half of the run and then falls linearly to zero."""
     return min(1.0, 2 * (1 - progress))
+
+
+def published_sgd(parameters: ParamsT, rate: float) -> torch.optim.SGD:
+    """With the momentum and weight decay that all the papers here use."""
+    return torch.optim.SGD(parameters, rate, momentum=0.9, weight_decay=5e-4, fused=True)
 
 
 @dataclass(frozen=True)
@@ -65,15 +71,6 @@ def processes() -> tuple[int, int]:
     return 0, 1
 
 
-def training_precision(name: str, device: torch.device) -> str:
-    """`auto` is bfloat16 where the hardware has it, float16 on other GPUs, and else float32."""
-    if name != "auto":
-        return name
-    if device.type == "cuda":
-        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
-    return "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
-
-
 class Training:
     """One run. Processes share each batch, so their number does not change the recipe."""
 
@@ -90,7 +87,7 @@ class Training:
                 f"{self._processes} processes cannot share a batch of {batch_size}; "
                 "make --batch-size a multiple of their number"
             )
-        dtype = FLOAT_FORMATS[training_precision(precision, device)]
+        dtype = learning_format(device) if precision == "auto" else FLOAT_FORMATS[precision]
         self._autocast = torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
         self._scaler = torch.GradScaler(device.type, enabled=dtype == torch.float16)
         self._optimisers = task.optimisers()

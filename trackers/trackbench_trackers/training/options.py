@@ -34,7 +34,7 @@ def _ratios(
 
 def training_options(out: str) -> Callable[[Command], Command]:
     """The options for `chosen`. Those without a default override the recipe."""
-    options = [
+    return combined(
         click.option(
             "--recipe",
             type=click.Choice(["short", "paper"]),
@@ -68,7 +68,7 @@ def training_options(out: str) -> Callable[[Command], Command]:
             "--precision",
             type=click.Choice(["auto", "float32", "bfloat16", "float16"]),
             default="auto",
-            help="Of the arithmetic.  [default: 16 bits where the hardware has them]",
+            help="Of the arithmetic.  [default: bfloat16 where the hardware has it]",
         ),
         click.option(
             "--workers",
@@ -84,8 +84,10 @@ def training_options(out: str) -> Callable[[Command], Command]:
             show_default=True,
             help="Per stored weight.",
         ),
-    ]
+    )
 
+
+def combined(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)

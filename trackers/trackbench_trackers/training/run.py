@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
@@ -80,7 +80,7 @@ class Run:
 
     def fit(self, training: Training, draw: Draw, held_out: Draw | None, recipe: str) -> None:
         """Train to the end, from where an earlier run of the same `recipe` stopped."""
-        identity = f"{recipe}, seed {self.seed}"
+        identity = self.describe(recipe)
         if self.progress.exists():
             training.resume(self.progress, identity)
             say(f"Resuming at step {training.step}")
@@ -106,8 +106,11 @@ class Run:
                     training.save_progress(self.progress, identity)
                     saved = time.monotonic()
 
-    def finish(self, checkpoint: Checkpoint) -> None:
-        checkpoint.save(self.out, self.bits)
+    def describe(self, recipe: object) -> str:
+        return f"{recipe}, seed {self.seed}"
+
+    def finish(self, checkpoint: Checkpoint, recipe: object) -> None:
+        replace(checkpoint, recipe=self.describe(recipe)).save(self.out, self.bits)
         self.progress.unlink(missing_ok=True)
         say(f"Wrote {self.out}")
 

@@ -1,8 +1,7 @@
 """Read the arrays in other people's weight files, without running anything that is in them."""
 
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,32 +10,33 @@ import torch
 from torch import Tensor
 
 from trackbench import TrackbenchError
+from trackbench_trackers.weights.checkpoint import Checkpoint, load_checkpoint
 
 
-@contextmanager
-def expecting(path: Path, what: str) -> Iterator[None]:
-    """Turn a file's failure to be `what` into a message."""
+MALFORMED = (OSError, EOFError, IndexError, TypeError, ValueError, RuntimeError, AttributeError)
+
+
+def read_any(
+    path: Path, network: str, importers: Mapping[str, Callable[[Path], Checkpoint]]
+) -> Checkpoint:
+    """Our own checkpoint, or what the importer for this file's suffix makes of it."""
+    if (importer := importers.get(path.suffix.lower())) is None:
+        try:
+            return load_checkpoint(path, network)
+        except TrackbenchError as error:
+            hint = f". Its authors' files end in {', '.join(importers)}" if importers else ""
+            raise TrackbenchError(f"{error}{hint}") from None
     from scipy.io.matlab import MatReadError
 
     try:
-        yield
+        return importer(path)
     except pickle.UnpicklingError:
-        raise TrackbenchError(
-            f"cannot read weights from {path}: it is not a PyTorch file of tensors and plain values "
-            "alone, and loading other objects could run code"
-        ) from None
+        cause = "it is not a file of tensors and plain values, and other objects could run code"
     except KeyError as error:
-        raise TrackbenchError(f"{path} is not {what}: it has no {error}") from None
-    except (
-        OSError,
-        EOFError,
-        IndexError,
-        TypeError,
-        ValueError,
-        RuntimeError,
-        MatReadError,
-    ) as error:
-        raise TrackbenchError(f"cannot read weights from {path} as {what}: {error}") from None
+        cause = f"it has no {error}"
+    except (*MALFORMED, MatReadError) as error:
+        cause = str(error)
+    raise TrackbenchError(f"cannot read weights from {path} as a release of {network}: {cause}")
 
 
 def read_pytorch(path: Path) -> Any:

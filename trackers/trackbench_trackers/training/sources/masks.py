@@ -25,10 +25,15 @@ class MaskedVideo:
     images: Sequence[Path]
     masks: Sequence[Sequence[Path]]
 
-    def regions(self, index: int) -> Image:
-        """0 on the background, and 1, 2, … on the objects; (height, width)."""
-        masks = [read_mask(path) * np.uint8(n) for n, path in enumerate(self.masks[index], start=1)]
-        return np.asarray(np.maximum.reduce(masks))
+    def frame(self, index: int) -> tuple[Image, Image]:
+        """An image, and its regions: 0 on the background and 1, 2, … on the objects."""
+        image = read_image(self.images[index])
+        regions = np.zeros(image.shape[:2], dtype=np.uint8)
+        for number, path in enumerate(self.masks[index], start=1):
+            if (mask := read_mask(path)).shape != regions.shape:
+                raise TrackbenchError(f"{path} and {self.images[index]} differ in size")
+            regions[mask > 0] = number
+        return image, regions
 
 
 def read_mask(path: Path) -> Image:

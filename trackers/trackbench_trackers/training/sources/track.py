@@ -43,6 +43,11 @@ class Track:
     def __len__(self) -> int:
         return len(self.boxes)
 
+    @property
+    def is_cutout(self) -> bool:
+        """Whether this is a still whose object can be pasted on other images."""
+        return self.masks is not None and len(self) == 1
+
     def frame(self, index: int) -> tuple[Image, Box]:
         image = self.images(index)
         unit = np.tile(image.shape[1::-1], 2) if self.is_relative else 1

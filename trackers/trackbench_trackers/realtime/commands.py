@@ -1,0 +1,20 @@
+"""`trackbench train siamvgg-rt`."""
+
+from typing import Any
+
+import click
+
+from trackbench_trackers.realtime.recipes import SIAMVGG_RT
+from trackbench_trackers.training.options import POSITIVE, chosen, training_options
+
+
+@click.command()
+@training_options("checkpoints/siamvgg-rt.safetensors")
+@click.option("--pairs", type=POSITIVE, help="How many to train on.")
+def train(**options: Any) -> None:
+    """Train the box head of siamvgg-rt on VGG-16. An interrupted run resumes."""
+    from trackbench_trackers.realtime import training
+
+    if options["recipe"] not in SIAMVGG_RT:
+        raise click.UsageError("siamvgg-rt is from no paper; its only recipe is short")
+    training.train(*chosen(SIAMVGG_RT, **options))

@@ -1,0 +1,86 @@
+"""VGG-16's first four blocks, and a head that finds the exemplar's box in a search crop."""
+
+from collections import OrderedDict
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from trackbench_trackers.inference.geometry import STRIDE_PX
+from trackbench_trackers.weights.vgg16 import vgg_blocks
+
+TAP = "conv8"  # Its input, the pooled conv7, joins conv10's output.
+CHANNELS = 256 + 512
+MATCHED, SEEN, WIDTH, FILTERED = 128, 46, 96, 128
+GRID = 7
+GRID_CONTEXT = 1.15
+DILATIONS = (1, 2, 3, 2, 1)
+
+
+def cell_centres(side: int, device: torch.device) -> Tensor:
+    """x and y of a map's cells, in the crop's pixels; (2, side, side)."""
+    line = (torch.arange(side, device=device) + 0.5) * STRIDE_PX
+    return torch.stack(torch.meshgrid(line, line, indexing="xy"))
+
+
+class BoxHead(nn.Module):
+    """Compares 7×7 points of the exemplar's box with every cell, and reads a box off that pattern.
+
+    The points are spread over the box whatever its shape, so each always means the same part of it.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        width = MATCHED + SEEN
+        self.project = nn.Sequential(nn.Conv2d(CHANNELS, width, 1), nn.BatchNorm2d(width))
+        layers: OrderedDict[str, nn.Module] = OrderedDict()
+        channels = GRID**2 + SEEN + 1
+        for number, dilation in enumerate(DILATIONS, start=1):
+            layers[f"conv{number}"] = nn.Conv2d(channels, WIDTH, 3, 1, dilation, dilation)
+            layers[f"norm{number}"] = nn.BatchNorm2d(WIDTH)
+            layers[f"relu{number}"] = nn.ReLU(inplace=True)
+            channels = WIDTH
+        self.tower = nn.Sequential(layers)
+        self.output = nn.Conv2d(WIDTH, 5, 1)
+        nn.init.normal_(self.output.weight, std=0.01)
+        self.output.bias = nn.Parameter(torch.tensor([-3.0, 1, 1, 1, 1]))
+
+    def template(self, projected: Tensor, sizes_px: Tensor) -> Tensor:
+        """Unit vectors at the points of centred boxes (n, 2); (n, 49, 128)."""
+        line = torch.linspace(-GRID_CONTEXT, GRID_CONTEXT, GRID, device=projected.device)
+        grid = torch.stack(torch.meshgrid(line, line, indexing="xy"), dim=-1)
+        extents = sizes_px[:, None, None] / (projected.shape[-1] * STRIDE_PX)
+        points = functional.grid_sample(
+            projected[:, :MATCHED].float(),
+            grid * extents,
+            padding_mode="border",
+            align_corners=False,
+        )
+        return functional.normalize(points.flatten(2).mT, dim=2)
+
+    def forward(
+        self, template: Tensor, sizes_px: Tensor, projected: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each cell's logit (n, side, side), and the corners of its box (n, 4, side, side)."""
+        count, _, side, _ = projected.shape
+        cells = projected.flatten(2).mT
+        likeness = functional.normalize(cells[..., :MATCHED], dim=2) @ template.mT.to(cells.dtype)
+        aspect = (sizes_px[:, 0] / sizes_px[:, 1]).log()[:, None, None].expand(-1, side**2, -1)
+        evidence = torch.cat([3 * likeness, cells[..., MATCHED:].relu(), aspect.to(cells.dtype)], 2)
+        hidden = self.tower(evidence.view(count, side, side, -1).permute(0, 3, 1, 2))
+        with torch.autocast(hidden.device.type, enabled=False):  # 16 bits are too few for an edge.
+            answers = functional.conv2d(
+                hidden.float(), self.output.weight.float(), self.output.bias.float()
+            )
+        reach, centres = answers[:, 1:].exp() * STRIDE_PX, cell_centres(side, answers.device)
+        return answers[:, 0], torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], dim=1)
+
+
+class RealTimeNetwork(nn.Module):
+    """`reduce` gives the features that the online filter works on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = vgg_blocks(4, padded=True)
+        self.head = BoxHead()
+        self.reduce = nn.Conv2d(CHANNELS, FILTERED, 1).requires_grad_(False)

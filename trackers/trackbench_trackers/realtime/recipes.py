@@ -1,0 +1,37 @@
+"""Everything that decides the weights of `siamvgg-rt`, given the data and the seed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from trackbench_trackers.training.views import Views
+
+# A square target spans 44 pixels, about what it has in a benchmark video. With padded
+# convolutions, that gives a larger map than SiamVGG's for a fifth of the arithmetic.
+EXEMPLAR_PX, SEARCH_PX = 88, 176
+
+
+@dataclass(frozen=True)
+class Recipe:
+    mix: Mapping[str, float]
+    pairs: int
+    learning_rate: float
+    views: Views
+    batch_size: int = 16
+
+    @property
+    def steps(self) -> int:
+        return -(-self.pairs // self.batch_size)
+
+
+_VIEWS = Views(
+    EXEMPLAR_PX,
+    SEARCH_PX,
+    max_gap=60,
+    stretch=1.1,
+    zoom=1.3,
+    shift_px=56,
+    is_varied=True,
+    is_deformed=True,
+    part_share=0.3,
+)
+SIAMVGG_RT = {"short": Recipe({"davis2016": 1.0, "duts": 3.0}, 40_000, 0.01, _VIEWS)}

@@ -1,0 +1,128 @@
+"""Train the box head of `siamvgg-rt`. The backbone stays as ImageNet left it."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from trackbench_trackers.realtime.network import FILTERED, TAP, RealTimeNetwork, cell_centres
+from trackbench_trackers.realtime.recipes import Recipe
+from trackbench_trackers.training.frozen import calibrated, frozen, principal_components
+from trackbench_trackers.training.loop import (
+    STATISTICS_STREAM,
+    Examples,
+    Task,
+    Training,
+    hold_then_decay,
+)
+from trackbench_trackers.training.muon import muon_and_adam
+from trackbench_trackers.training.pairs import PairSampler
+from trackbench_trackers.training.run import Run, is_first_process
+from trackbench_trackers.training.sources.mix import read_tracks
+from trackbench_trackers.weights.checkpoint import Checkpoint
+from trackbench_trackers.weights.vgg16 import start_from_imagenet
+
+STATISTICS_BATCHES = 8
+LABEL_SPREAD = 0.17  # of the box's side
+MISMATCHED_SHARE = 0.25
+BOX_WEIGHT = 3.0
+
+
+def overlaps(corners: Tensor, truth: Tensor) -> Tensor:
+    """Intersection over union of boxes whose left, top, right and bottom lie along axis 1."""
+    near, far = corners.chunk(2, dim=1)
+    true_near, true_far = truth.chunk(2, dim=1)
+    shared = (far.minimum(true_far) - near.maximum(true_near)).clamp(min=0).prod(1)
+    return shared / ((far - near).prod(1) + (true_far - true_near).prod(1) - shared)
+
+
+def focal_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Cross-entropy that ignores the cells that are nearly right already; summed."""
+    losses = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none")
+    return (losses * (logits.sigmoid() - labels).abs()).sum()
+
+
+class BoxTask(Task):
+    """The network as training starts it. `searches` are sample batches, on the device to train on."""
+
+    def __init__(self, recipe: Recipe, searches: list[Tensor], vgg16: Path | None) -> None:
+        super().__init__()
+        self.recipe, self._searches, self.network = recipe, searches, RealTimeNetwork()
+        start_from_imagenet(self.network.backbone, vgg16)
+        self._embed = frozen(self.network.to(searches[0].device).backbone, searches, TAP)
+        maps = torch.cat([self._embed(batch) for batch in searches])
+        # conv7 is far louder than conv10, and would drown it.
+        self._gains = torch.cat(
+            [
+                part.square().mean().rsqrt().expand(part.shape[1])
+                for part in maps.split([256, 512], 1)
+            ]
+        )[:, None, None]
+        components = principal_components(maps * self._gains, FILTERED, 0.25)
+        self.network.reduce.load_state_dict(components)
+
+    def forward(
+        self, exemplars: Tensor, searches: Tensor, exemplar_boxes: Tensor, boxes: Tensor
+    ) -> dict[str, Tensor]:
+        head, sizes = self.network.head, exemplar_boxes[:, 2:]
+        maps = [self._embed(images) * self._gains for images in (exemplars, searches)]
+        # One pass, so that the batch norm sees both kinds of crop as it will when tracking.
+        cells = head.project(torch.cat([one.flatten(2) for one in maps], 2)[..., None])
+        exemplar, search = (
+            part.reshape(len(one), -1, *one.shape[2:])
+            for part, one in zip(
+                cells.split([one[0, 0].numel() for one in maps], 2), maps, strict=True
+            )
+        )
+        template, count = head.template(exemplar, sizes), len(boxes)
+        # Some searches also meet another pair's exemplar, and should find nothing.
+        extra = int(count * MISMATCHED_SHARE)
+        logits, corners = head(
+            torch.cat([template, template[count - extra :]]),
+            torch.cat([sizes, sizes[count - extra :]]),
+            torch.cat([search, search[:extra]]),
+        )
+        corner, size = boxes[:, :2, None, None], boxes[:, 2:, None, None]
+        distances = cell_centres(logits.shape[-1], logits.device) - corner - size / 2
+        spreads = (LABEL_SPREAD * size).clamp(min=5)
+        labels = (-(distances / spreads).square().sum(1) / 2).exp()
+        found = overlaps(corners[:count], torch.cat([corner, corner + size], 1))
+        weights = labels * (labels > 0.2)
+        misfit = (weights * -found.clamp(min=1e-3).log()).sum((1, 2)) / weights.sum((1, 2)).clamp(
+            min=1e-6
+        )
+        located = focal_loss(logits, functional.pad(labels, (0, 0, 0, 0, 0, extra))) / labels.sum()
+        chosen = found.flatten(1).gather(1, logits[:count].flatten(1).argmax(1, keepdim=True))
+        return {"loss": located + BOX_WEIGHT * misfit.mean(), "overlap": chosen.mean()}
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        head, rate = self.network.head, self.recipe.learning_rate
+        hidden = torch.nn.ModuleList([head.project, head.tower])
+        return [*muon_and_adam(hidden, rate), torch.optim.Adam(head.output.parameters(), rate / 5)]
+
+    def rate_factor(self, progress: float) -> float:
+        return hold_then_decay(progress)
+
+    def checkpoint(self) -> Checkpoint:
+        tensors = dict(self.network.state_dict())
+        for name in ("head.project.0.weight", "reduce.weight"):
+            tensors[name] = tensors[name] * self._gains
+        return Checkpoint(
+            "siamvgg-rt", {}, tensors, calibrated(self.network.backbone, self._searches)
+        )
+
+
+def train(run: Run, recipe: Recipe) -> None:
+    """Train the head by a recipe, and write the whole network's weights."""
+    with run.started() as device:
+        mix, held_out = run.read(recipe.mix, read_tracks).split()
+        sampler = PairSampler(mix, recipe.views)
+        examples = Examples(sampler, run.seed, STATISTICS_STREAM)
+        samples = examples.first_batches(min(STATISTICS_BATCHES, recipe.steps), recipe.batch_size)
+        task = BoxTask(recipe, [batch[1].to(device) for batch in samples], run.vgg16)
+        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
+        validation = PairSampler(held_out, recipe.views) if held_out.sources else None
+        run.fit(training, sampler, validation, f"{recipe} on {mix}")
+        if is_first_process():
+            run.finish(task.checkpoint(), recipe)

@@ -1,0 +1,84 @@
+"""Train the salience network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from trackbench import Image
+from trackbench_trackers.inference.crops import crop, mean_colour
+from trackbench_trackers.salience.network import SalienceNetwork
+from trackbench_trackers.salience.recipes import Recipe
+from trackbench_trackers.training.loop import Task, Training, hold_then_decay, published_sgd
+from trackbench_trackers.training.run import Run, is_first_process
+from trackbench_trackers.training.sources.masks import MaskedVideo
+from trackbench_trackers.training.sources.mix import Mix, read_masked
+from trackbench_trackers.weights.checkpoint import Checkpoint
+from trackbench_trackers.weights.vgg16 import start_from_imagenet
+
+DECODER_RATE = 20  # times the encoder's, which starts trained
+
+
+@dataclass(frozen=True)
+class MaskSampler:
+    """Draws most of an image (3, side, side), mirrored or not, and its mask (side, side)."""
+
+    mix: Mix[MaskedVideo]
+    side_px: int
+
+    def __call__(self, number: int, rng: Generator) -> tuple[Image, Image]:
+        video = self.mix.draw(rng)
+        image, regions = video.frame(int(rng.integers(len(video.images))))
+        size = np.array(image.shape[1::-1])
+        extent = size * rng.uniform(0.75, 1, 2)
+        x, y = rng.uniform(extent / 2, size - extent / 2)
+        both = np.dstack([image, (regions > 0) * np.uint8(255)])
+        mirrored = (extent[0] * rng.choice([1, -1]), extent[1])
+        patch = crop(both, (x, y), mirrored, self.side_px, mean_colour(image)).transpose(2, 0, 1)
+        return patch[:3].copy(), patch[3].copy()
+
+
+class SalienceTask(Task):
+    def __init__(self, recipe: Recipe, vgg16: Path | None) -> None:
+        super().__init__()
+        self.recipe, self.network = recipe, SalienceNetwork(recipe.side_px)
+        start_from_imagenet(self.network.encoder, vgg16)
+
+    def forward(self, images: Tensor, masks: Tensor) -> dict[str, Tensor]:
+        logits = self.network(images.contiguous(memory_format=torch.channels_last)).float()
+        truth = masks / 255
+        share = truth.mean().clamp(0.01, 0.99)
+        weights = torch.lerp(1 / (1 - share), 1 / share, truth) / 2
+        loss = functional.binary_cross_entropy_with_logits(
+            logits, truth, weights if self.recipe.is_published else None
+        )
+        return {"loss": loss, "MAE": (logits.sigmoid() - truth).abs().mean()}
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        rate, (encoder, *decoder) = self.recipe.learning_rate, self.network.children()
+        if self.recipe.is_published:
+            return [published_sgd(self.parameters(), rate)]
+        groups = [{"params": part.parameters(), "lr": DECODER_RATE * rate} for part in decoder]
+        return [torch.optim.Adam([{"params": encoder.parameters()}, *groups], rate, fused=True)]
+
+    def rate_factor(self, progress: float) -> float:
+        if self.recipe.is_published:
+            return 1.0 if progress < 0.5 else 0.1
+        return hold_then_decay(progress)
+
+
+def train(run: Run, recipe: Recipe) -> None:
+    """Train the network by a recipe, and write its weights."""
+    with run.started() as device:
+        mix, held_out = run.read(recipe.mix, read_masked).split()
+        task = SalienceTask(recipe, run.vgg16)
+        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
+        validation = MaskSampler(held_out, recipe.side_px) if held_out.sources else None
+        run.fit(training, MaskSampler(mix, recipe.side_px), validation, f"{recipe} on {mix}")
+        if is_first_process():
+            design, tensors = {"side_px": recipe.side_px}, dict(task.network.state_dict())
+            run.finish(Checkpoint("salience", design, tensors), recipe)

@@ -1,0 +1,83 @@
+"""An object in an image, and where it ends up in a crop."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from trackbench import Box, Image
+from trackbench_trackers.inference.crops import crop, crop_matrix, mean_colour
+from trackbench_trackers.training.sources.track import Track
+
+_ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+UNIT_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A target. `outline` (points, 2) gives its box after any rotation; `mask` cuts it out."""
+
+    image: Image
+    outline: NDArray[np.float64]
+    mask: Image | None
+    is_part: bool = False
+
+    @classmethod
+    def of(cls, track: Track, index: int) -> "Subject":
+        image, box = track.frame(index)
+        if track.masks is None:
+            size = np.array(box[2:])
+            return cls(image, box[:2] + (UNIT_CIRCLE + 1) * size / 2, None)
+        mask = track.masks(index)
+        contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        pixels = np.concatenate(contours)[:, 0].astype(np.float64)
+        return cls(image, np.concatenate([pixels, pixels + 1]), mask)
+
+    def part(self, rng: Generator) -> "Subject":
+        """An ellipse on the object, more often near its top. The whole is still what is cut out."""
+        assert self.mask is not None
+        pixels = np.argwhere(self.mask[::2, ::2])[:, ::-1] * 2
+        centre = pixels[int(len(pixels) * rng.uniform(0.15, 0.95) ** 2)]
+        radius = max(np.sqrt(len(pixels)) * rng.uniform(0.3, 0.6), 12)
+        radii = radius * np.exp(rng.normal(0.05, 0.15) * np.array([-1, 1]))
+        return replace(self, outline=centre + UNIT_CIRCLE * radii, is_part=True)
+
+    def recoloured(self) -> "Subject":
+        return replace(self, image=np.roll(self.image, 1, axis=2))
+
+
+def enclosing_box(points: NDArray[np.float64]) -> Box:
+    (left, top), (width, height) = points.min(axis=0).tolist(), np.ptp(points, axis=0).tolist()
+    return left, top, width, height
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A square crop, as `crops.crop` takes it."""
+
+    centre: tuple[float, float]
+    extent: tuple[float, float]
+    size_px: int
+    degrees: float
+
+    def box(self, subject: Subject) -> Box:
+        """The subject's box in the crop."""
+        matrix = crop_matrix(self.centre, self.extent, self.size_px, self.degrees)
+        points = np.linalg.solve(matrix[:, :2], (subject.outline - 0.5 - matrix[:, 2]).T).T
+        return enclosing_box(points + 0.5)
+
+    def in_place(self, subject: Subject) -> Image:
+        return self._of(subject.image, mean_colour(subject.image))
+
+    def pasted(self, subject: Subject, background: Image, blur_px: tuple[int, int]) -> Image:
+        assert subject.mask is not None
+        cutout = self._of(np.dstack([subject.image, subject.mask * np.uint8(255)]), (0.0,) * 3)
+        blurred = cv2.blur(cutout, blur_px)
+        share = blurred[..., 3] * np.float32(1 / 255)
+        colours = cv2.cvtColor(blurred, cv2.COLOR_RGBA2RGB)
+        return np.asarray(cv2.blendLinear(colours, background, share, 1 - share), dtype=np.uint8)
+
+    def _of(self, image: Image, fill: tuple[float, ...]) -> Image:
+        return crop(image, self.centre, self.extent, self.size_px, fill, self.degrees)
