@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from trackbench.sequence import Sequence
+from trackbench.core.sequence import Sequence
 
 BOX = (10, 10, 20, 20)
 ODD_LABELS = ("=1+1", "a_b&c<script>%")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trackbench.api import compare, evaluate, plot, run, score, show, table, track, write_report
-    from trackbench.atomic import replacing
     from trackbench.benchmarks import BENCHMARKS
     from trackbench.catalogue import open_dataset
+    from trackbench.core.atomic import replacing
+    from trackbench.core.frames import read_image
+    from trackbench.core.tracker import Box, Image, Reply, Tracker
     from trackbench.errors import TrackbenchError
-    from trackbench.frames import read_image
-    from trackbench.tracker import Box, Image, Reply, Tracker
 
 __all__ = [
     "BENCHMARKS",
@@ -38,6 +38,14 @@ def __getattr__(name: str) -> Any:
     """Import an export on first use, so that `trackbench --help` does not pay for numpy."""
     if name not in __all__:
         raise AttributeError(f"module 'trackbench' has no attribute {name!r}")
-    homes = ("errors", "atomic", "tracker", "frames", "benchmarks", "catalogue", "api")
+    homes = (
+        "errors",
+        "core.atomic",
+        "core.tracker",
+        "core.frames",
+        "benchmarks",
+        "catalogue",
+        "api",
+    )
     modules = (import_module(f"trackbench.{home}") for home in homes)
     return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from trackbench.benchmarks import BENCHMARKS, LAYOUTS, Benchmark
+from trackbench.core.names import NameIndex, safe_name
+from trackbench.core.sequence import Sequence
 from trackbench.datasets import otb
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import EXPERIMENTS, Experiment
-from trackbench.names import NameIndex, safe_name
-from trackbench.sequence import Sequence
+from trackbench.experiment.protocols import EXPERIMENTS, Experiment
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, cast
 
+from trackbench.core.tracker import Tracker
 from trackbench.errors import TrackbenchError
-from trackbench.tracker import Tracker
 
 TRACKERS, ADAPTERS = "trackbench.trackers", "trackbench.adapters"
 TRUTH_WORDS = {"true": True, "false": False, "none": None}

@@ -11,7 +11,7 @@ from typing import Any
 
 from trackbench.catalogue import Dataset
 from trackbench.errors import TrackbenchError, TrackerError
-from trackbench.experiment import Experiment
+from trackbench.experiment.protocols import Experiment
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.runner.host import Launch
 from trackbench.runner.run import Listener, Placement, run_tracker

@@ -3,8 +3,10 @@ import pytest
 
 from builders import BOX, sequence_of
 from trackbench.errors import TrackerError
-from trackbench.experiment import EXPERIMENTS, needs_another_run, track
-from trackbench.starts import SRE_RUNS, Start, perturbed, temporal_starts
+from trackbench.experiment.calls import track
+from trackbench.experiment.protocols import EXPERIMENTS
+from trackbench.experiment.repetitions import needs_another_run
+from trackbench.experiment.starts import SRE_RUNS, Start, perturbed, temporal_starts
 
 FAR = (70, 70, 20, 20)
 

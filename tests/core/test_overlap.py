@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trackbench.overlap import box_overlap, exact_overlap, raster, raster_overlap
-from trackbench.regions import enclosing_boxes, stack
+from trackbench.core.overlap import box_overlap, exact_overlap, raster, raster_overlap
+from trackbench.core.regions import enclosing_boxes, stack
 
 DIAMOND = (30, 10, 50, 30, 30, 50, 10, 30)
 

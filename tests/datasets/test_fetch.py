@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from builders import otb_video, vot_video
-from trackbench import limits
+from trackbench.core import limits
 from trackbench.datasets import fetch
 
 

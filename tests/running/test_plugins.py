@@ -7,7 +7,7 @@ import pytest
 
 import trackbench
 from builders import BOX, otb_video, trajectories, write
-from trackbench.experiment import EXPERIMENTS
+from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench_trackers.static import Static
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"

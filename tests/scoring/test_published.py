@@ -8,13 +8,14 @@ import pytest
 
 from builders import NumberedFrames
 from trackbench.catalogue import open_dataset
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Code
 from trackbench.datasets import otb
-from trackbench.experiment import EXPERIMENTS, track
+from trackbench.experiment.calls import track
+from trackbench.experiment.protocols import EXPERIMENTS
+from trackbench.experiment.starts import Start
 from trackbench.scoring.eao import typical_lengths
-from trackbench.sequence import Sequence
-from trackbench.starts import Start
 from trackbench.store.foreign import ForeignResults
-from trackbench.trajectory import Code
 
 
 def test_every_expected_score_is_matched(cli, shared, reference):

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from builders import sequence_of
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.scoring import one_pass, uncertainty, vot
 from trackbench.scoring.summary import Ratio
-from trackbench.trajectory import Code, Trajectory
 
 RESETS = vot.Resets((20, 50), 80, vot.OverlapRule())
 TRIALS = 1000

@@ -7,7 +7,7 @@ import pytest
 from scipy.io import savemat
 
 from builders import BOX, otb_video, vot_video, write, write_images, write_rows
-from trackbench.starts import SRE_RUNS
+from trackbench.experiment.starts import SRE_RUNS
 
 FAR = (200, 200, 20, 20)
 RUN = [BOX, BOX, BOX, FAR]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from builders import BOX, otb_video, trajectories, write, write_rows
-from trackbench.experiment import EXPERIMENTS
+from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench.store.own import OwnResults
 
 LOGGING = """

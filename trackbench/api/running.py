@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 from trackbench.api.conventions import finish, frame_of
 from trackbench.catalogue import open_dataset
+from trackbench.core.names import safe_name
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import Tracker
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError, TrackerError
-from trackbench.experiment import Stopwatch, needs_another_run
-from trackbench.names import safe_name
+from trackbench.experiment.clock import Stopwatch
+from trackbench.experiment.repetitions import needs_another_run
 from trackbench.plugins import TrackerSpec, adapted
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.report.standings import Standings
 from trackbench.runner.host import DEFAULT_TIMEOUT_SECONDS, Job, Launch
 from trackbench.runner.run import Listener, Placement, check_runnable, run_tracker
-from trackbench.sequence import Sequence
-from trackbench.tracker import Tracker
-from trackbench.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from trackbench.api.conventions import Places, finish, listed, selection_of
+from trackbench.core.regions import Floats
 from trackbench.errors import TrackbenchError
 from trackbench.plugins import TrackerSpec
-from trackbench.regions import Floats
 from trackbench.runner.host import DEFAULT_TIMEOUT_SECONDS, Launch
 
 

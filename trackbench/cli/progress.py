@@ -13,9 +13,9 @@ from rich.progress import (
     TimeElapsedColumn,
 )
 
+from trackbench.core.sequence import Sequence
 from trackbench.runner.host import Job
 from trackbench.runner.run import Listener
-from trackbench.sequence import Sequence
 
 
 class RunProgress(Listener):

@@ -10,7 +10,7 @@ from trackbench.cli import options
 
 if TYPE_CHECKING:
     from trackbench.catalogue import Dataset
-    from trackbench.experiment import Experiment
+    from trackbench.experiment.protocols import Experiment
     from trackbench.runner.host import Launch
     from trackbench.runner.run import Placement
 
@@ -52,7 +52,7 @@ def request_of(
     **given: Any,
 ) -> Request:
     from trackbench.catalogue import open_dataset
-    from trackbench.names import safe_name
+    from trackbench.core.names import safe_name
     from trackbench.runner.run import Placement
 
     launch, placement = launch_of(**given), Placement(jobs, in_process, scheduler, share_machine)

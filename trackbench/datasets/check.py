@@ -4,9 +4,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from trackbench.core.frames import ImageFolder, read_image
+from trackbench.core.sequence import Sequence
 from trackbench.errors import TrackbenchError
-from trackbench.frames import ImageFolder, read_image
-from trackbench.sequence import Sequence
 
 
 def faults(load: Callable[[], Sequence]) -> list[str]:

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trackbench.regions import Floats
-from trackbench.rows import format_rows
+from trackbench.core.regions import Floats
+from trackbench.core.rows import format_rows
 
 SEED = 2027
 WIDTH, HEIGHT = 320, 240

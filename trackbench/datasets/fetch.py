@@ -15,11 +15,11 @@ from urllib.parse import urljoin
 import pooch
 import requests
 
-from trackbench import limits
-from trackbench.atomic import replacing
+from trackbench.core import limits
+from trackbench.core.atomic import replacing
+from trackbench.core.names import safe_name
 from trackbench.datasets import otb, vot
 from trackbench.errors import TrackbenchError
-from trackbench.names import safe_name
 
 HASHES_BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256"}
 RETRY_WAITS_SECONDS = (1, 2, 5)

@@ -4,6 +4,9 @@ import re
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frames import ImageFolder, check_size
+from trackbench.core.rows import read_rows, read_text
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import (
     Listing,
     only_listed,
@@ -13,9 +16,6 @@ from trackbench.datasets.listing import (
     withheld,
 )
 from trackbench.errors import TrackbenchError
-from trackbench.frames import ImageFolder, check_size
-from trackbench.rows import read_rows, read_text
-from trackbench.sequence import Sequence
 
 
 def find(folder: Path, splits: tuple[str, ...] = ("val", "test")) -> Listing:

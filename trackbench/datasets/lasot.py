@@ -3,10 +3,10 @@
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frames import ImageFolder
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing, only_listed, read_frame_flags, read_truth
 from trackbench.errors import TrackbenchError
-from trackbench.frames import ImageFolder
-from trackbench.sequence import Sequence
 
 TEST_SEQUENCES_PER_CLASS = 4
 

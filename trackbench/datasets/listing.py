@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from trackbench.core.names import safe_name
+from trackbench.core.regions import Flags, Regions, shifted
+from trackbench.core.rows import read_flags, read_rows, read_text
+from trackbench.core.sequence import Sequence
 from trackbench.errors import TrackbenchError
-from trackbench.names import safe_name
-from trackbench.regions import Flags, Regions, shifted
-from trackbench.rows import read_flags, read_rows, read_text
-from trackbench.sequence import Sequence
 
 Listing = dict[str, Callable[[], Sequence] | None]
 """How to load each sequence in a folder; None for one that is listed but not on disk."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from trackbench.core.frames import ImageFolder
+from trackbench.core.names import NameIndex
+from trackbench.core.rows import read_text
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing, read_truth, with_file
-from trackbench.frames import ImageFolder
-from trackbench.names import NameIndex
-from trackbench.rows import read_text
-from trackbench.sequence import Sequence
 
 TIGER1_ROWS = 354
 TIGER1_LEAD_IN = 5  # Official runs start on frame 6, the first in which the target is clear.

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frames import ImageFolder
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing, read_truth, withheld
-from trackbench.frames import ImageFolder
-from trackbench.sequence import Sequence
 
 
 def find(folder: Path, chunks: tuple[str, ...] = ("TEST/", "TRAIN_*/", "")) -> Listing:

@@ -3,11 +3,11 @@
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frames import ImageFolder
+from trackbench.core.rows import read_flags
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing, read_truth
 from trackbench.errors import TrackbenchError
-from trackbench.frames import ImageFolder
-from trackbench.rows import read_flags
-from trackbench.sequence import Sequence
 
 ATTRIBUTES = ("SV", "ARC", "LR", "FM", "FOC", "POC", "OV", "BC", "IV", "VC", "CM", "SOB")
 

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frames import VIDEO_SUFFIXES, VideoFile
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing, read_truth
-from trackbench.frames import VIDEO_SUFFIXES, VideoFile
-from trackbench.sequence import Sequence
 
 
 def find(place: Path) -> Listing:

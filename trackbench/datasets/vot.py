@@ -4,6 +4,9 @@ import re
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile, check_size
+from trackbench.core.rows import read_text
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import (
     Listing,
     only_listed,
@@ -12,9 +15,6 @@ from trackbench.datasets.listing import (
     with_file,
 )
 from trackbench.errors import TrackbenchError
-from trackbench.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile, check_size
-from trackbench.rows import read_text
-from trackbench.sequence import Sequence
 
 KEY_VALUE = re.compile(r"^\s*([\w.]+) *= *(.*?)\s*$", re.MULTILINE)
 OFFICIAL_TAGS = ("camera_motion", "illum_change", "motion_change", "occlusion", "size_change")

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from trackbench.catalogue import Dataset
+from trackbench.core.regions import Floats
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import Experiment
-from trackbench.regions import Floats
+from trackbench.experiment.protocols import Experiment
 from trackbench.scoring import eao, one_pass, vot
 from trackbench.scoring.summary import Ratio, Scorer, Summary, call_seconds, effort
-from trackbench.sequence import Sequence
 from trackbench.store.labels import find_labels
 from trackbench.store.record import Record
-from trackbench.trajectory import Trajectory
 
 BREAKDOWNS = ("sequence", "attribute", "tag")
 Parts = dict[str, tuple[int, Summary]]

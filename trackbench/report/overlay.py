@@ -5,13 +5,13 @@ from itertools import cycle
 import cv2
 import numpy as np
 
-from trackbench.experiment import Experiment
-from trackbench.regions import Floats, vertices
+from trackbench.core.regions import Floats, vertices
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import Image
+from trackbench.core.trajectory import Code, Trajectory
+from trackbench.experiment.protocols import Experiment
 from trackbench.report.styles import Style
 from trackbench.scoring.one_pass import repaired
-from trackbench.sequence import Sequence
-from trackbench.tracker import Image
-from trackbench.trajectory import Code, Trajectory
 
 TRUTH = Style("#FFFFFF")
 LINE_PX = 2

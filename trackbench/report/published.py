@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass
 from importlib.resources import files
 
-from trackbench.names import spelling
+from trackbench.core.names import spelling
 from trackbench.report.leaderboard import Entry, Leaderboard
 
 LAST_DIGIT = 0.001  # of a printed AUC or EAO; papers round some and cut others

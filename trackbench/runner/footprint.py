@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import trackbench
-from trackbench.frames import IMAGE_SUFFIXES
+from trackbench.core.frames import IMAGE_SUFFIXES
 from trackbench.store.record import Footprint, file_digest
 
 MODEL_SUFFIX = (

@@ -15,15 +15,17 @@ from typing import Protocol
 
 import numpy as np
 
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import Tracker
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError, TrackerError
-from trackbench.experiment import Clock, Experiment, Stopwatch, track
+from trackbench.experiment.calls import track
+from trackbench.experiment.clock import Clock, Stopwatch
+from trackbench.experiment.protocols import Experiment
 from trackbench.plugins import Factory, TrackerSpec
 from trackbench.runner import devices
 from trackbench.runner.footprint import Watcher
-from trackbench.sequence import Sequence
 from trackbench.store.record import Footprint
-from trackbench.tracker import Tracker
-from trackbench.trajectory import Trajectory
 
 DEFAULT_TIMEOUT_SECONDS = 600.0
 

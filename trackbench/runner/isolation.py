@@ -128,7 +128,9 @@ class Isolated:
         self._crash_log.seek(0)
         lines = self._crash_log.read().decode(errors="replace").splitlines()
         calls = [line for line in lines if line.startswith("  File")]
-        own = takewhile(lambda line: f"{os.sep}trackbench{os.sep}experiment.py" not in line, calls)
+        own = takewhile(
+            lambda line: f"{os.sep}trackbench{os.sep}experiment{os.sep}" not in line, calls
+        )
         stack = ["Traceback (most recent call last):", *reversed(list(own))] if calls else []
         return TrackerError("\n".join([f"{place}: the tracker {what}", *stack]))
 

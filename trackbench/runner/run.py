@@ -11,16 +11,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 from trackbench.catalogue import Dataset
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import Experiment, needs_another_run
+from trackbench.experiment.protocols import Experiment
+from trackbench.experiment.repetitions import needs_another_run
 from trackbench.runner import cluster, devices
 from trackbench.runner.host import Executor, Host, Identity, Job, Launch
 from trackbench.runner.isolation import Cancelled, Isolated
-from trackbench.sequence import Sequence
 from trackbench.store.foreign import ForeignResults
 from trackbench.store.own import OwnResults
 from trackbench.store.record import Footprint, Record
-from trackbench.trajectory import Trajectory
 
 MOST_CLUSTER_JOBS = 256
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.catalogue import Dataset, open_dataset
+from trackbench.core.overlap import box_overlap
+from trackbench.core.regions import Floats
+from trackbench.core.trajectory import Trajectory
 from trackbench.datasets import demo
 from trackbench.errors import TrackbenchError
-from trackbench.overlap import box_overlap
-from trackbench.regions import Floats
 from trackbench.runner.host import Launch
 from trackbench.runner.run import Listener, Placement, run_tracker
 from trackbench.store.own import OwnResults
-from trackbench.trajectory import Trajectory
 
 LENGTHS = {"rotation": 9, "blur": 8}
 ON_TARGET_OVERLAP = 0.3  # A box that stays put has about 0.7 on the second frame.

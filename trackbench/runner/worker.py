@@ -11,7 +11,7 @@ import time
 from multiprocessing.connection import Connection
 
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import Stopwatch
+from trackbench.experiment.clock import Stopwatch
 from trackbench.runner.host import Host
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trackbench.experiment import RESET_GAP_FRAMES
-from trackbench.regions import Floats
+from trackbench.core.regions import Floats
+from trackbench.experiment.loop import RESET_GAP_FRAMES
 from trackbench.scoring.summary import Curve, Ratio, quotient
 
 INTERVAL_MASS = 0.5

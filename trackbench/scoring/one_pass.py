@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench.overlap import box_overlap
-from trackbench.regions import Flags, Floats, Regions, is_present, round_half_away, shifted
+from trackbench.core.overlap import box_overlap
+from trackbench.core.regions import Flags, Floats, Regions, is_present, round_half_away, shifted
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
+from trackbench.experiment.starts import SRE_RUNS, SRE_SCALES
 from trackbench.scoring.summary import Curve, Ratio, Summary, means_of
-from trackbench.sequence import Sequence
-from trackbench.starts import SRE_RUNS, SRE_SCALES
-from trackbench.trajectory import Trajectory
 
 
 def matlab_range(stop: float, count: int) -> Floats:

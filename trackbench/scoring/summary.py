@@ -6,9 +6,9 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trackbench.regions import Floats
-from trackbench.sequence import Sequence
-from trackbench.trajectory import Trajectory
+from trackbench.core.regions import Floats
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
 
 Measure = TypeVar("Measure")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trackbench.regions import Floats
+from trackbench.core.regions import Floats
 from trackbench.scoring.summary import Ratio, quotient
 
 CONFIDENCE = 0.95

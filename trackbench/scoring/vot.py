@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench.overlap import exact_overlap, raster_overlap
-from trackbench.regions import Flags, Floats, vertices
+from trackbench.core.overlap import exact_overlap, raster_overlap
+from trackbench.core.regions import Flags, Floats, vertices
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.scoring import eao
 from trackbench.scoring.one_pass import share_above
 from trackbench.scoring.summary import Curve, Ratio, Summary, means_of
-from trackbench.sequence import Sequence
-from trackbench.trajectory import Code, Trajectory
 
 BURN_IN_FRAMES = 10
 SENSITIVITY_FRAMES = 30

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from trackbench.core.names import NameIndex
+from trackbench.core.overlap import box_overlap
+from trackbench.core.regions import Regions, shifted
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import Experiment
-from trackbench.names import NameIndex
-from trackbench.overlap import box_overlap
-from trackbench.regions import Regions, shifted
-from trackbench.sequence import Sequence
-from trackbench.starts import SRE_RUNS, TRE_RUNS, Start
+from trackbench.experiment.protocols import Experiment
+from trackbench.experiment.starts import SRE_RUNS, TRE_RUNS, Start
 from trackbench.store import formats
 from trackbench.store.layouts import find_seconds, find_sources, is_matlab
-from trackbench.trajectory import Code, Trajectory
 
 SAME_START_OVERLAP = 0.5  # well below any difference of origin, rounding or SRE perturbation
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench import limits, regions
+from trackbench.core import limits, regions
+from trackbench.core.regions import Floats, Regions
+from trackbench.core.rows import Rows, format_rows, read_rows, within_limit
+from trackbench.core.tracker import DECIMALS
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.regions import Floats, Regions
-from trackbench.rows import Rows, format_rows, read_rows, within_limit
-from trackbench.tracker import DECIMALS
-from trackbench.trajectory import Code, Trajectory
 
 SECONDS_DECIMALS = 9
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from trackbench.catalogue import Dataset
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import EXPERIMENTS, Experiment
-from trackbench.sequence import Sequence
+from trackbench.experiment.protocols import EXPERIMENTS, Experiment
 from trackbench.store.foreign import ForeignResults
 from trackbench.store.own import OwnResults
-from trackbench.trajectory import Trajectory
 
 
 def labels_of(dataset: Dataset, results: Path) -> list[str]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.experiment import Experiment
-from trackbench.names import NameIndex
-from trackbench.regions import Floats
+from trackbench.core.names import NameIndex
+from trackbench.core.regions import Floats
+from trackbench.experiment.protocols import Experiment
 from trackbench.store import formats
 
 RUN_FILE = re.compile(r"[^.].*_\d{3}\.(txt|bin)", re.IGNORECASE)

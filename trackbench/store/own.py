@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.atomic import DRAFTS, replacing
+from trackbench.core.atomic import DRAFTS, replacing
+from trackbench.core.regions import shifted
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import Experiment
-from trackbench.regions import shifted
-from trackbench.sequence import Sequence
+from trackbench.experiment.protocols import Experiment
 from trackbench.store import formats, record
 from trackbench.store.record import Receipt, Record, RunReceipt
-from trackbench.trajectory import Code, Trajectory
 
 RECORDS = "records"
 

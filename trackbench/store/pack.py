@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.atomic import replacing
 from trackbench.catalogue import Dataset
+from trackbench.core.atomic import replacing
+from trackbench.core.regions import shifted
+from trackbench.core.rows import format_rows
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import DECIMALS
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.regions import shifted
-from trackbench.rows import format_rows
-from trackbench.sequence import Sequence
 from trackbench.store.formats import format_seconds
 from trackbench.store.labels import LabelResults
-from trackbench.tracker import DECIMALS
-from trackbench.trajectory import Trajectory
 
 Files = Iterator[tuple[str, str]]
 """Relative paths with their text."""

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from trackbench.atomic import replacing
+from trackbench.core.atomic import replacing
+from trackbench.core.regions import Floats
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import DECIMALS
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.regions import Floats
-from trackbench.sequence import Sequence
 from trackbench.store.formats import SECONDS_DECIMALS
-from trackbench.tracker import DECIMALS
-from trackbench.trajectory import Trajectory
 
 FORMAT = 1
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image as Pillow
 
-from trackbench.atomic import replacing
+from trackbench.core.atomic import replacing
+from trackbench.core.frames import ImageFolder, VideoFile
 from trackbench.errors import TrackbenchError
-from trackbench.frames import ImageFolder, VideoFile
 from trackbench.video.scene import GAP_PX, PAPER, Scene
 
 VIDEO_SUFFIX = ".mp4"

@@ -11,11 +11,11 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import Image
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.report.overlay import corners, draw_line, draw_outline
 from trackbench.report.styles import Style
-from trackbench.sequence import Sequence
-from trackbench.tracker import Image
-from trackbench.trajectory import Code, Trajectory
 
 TEXT_PX, ROW_PX, GAP_PX, SWATCH_PX = 15, 24, 6, 60
 MAP_PX = 160

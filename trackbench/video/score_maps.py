@@ -5,12 +5,13 @@ from contextlib import closing
 import cv2
 import numpy as np
 
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import Image
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackerError
-from trackbench.experiment import Experiment, Stopwatch
+from trackbench.experiment.clock import Stopwatch
+from trackbench.experiment.protocols import Experiment
 from trackbench.runner.host import Host, Job, Launch
-from trackbench.sequence import Sequence
-from trackbench.tracker import Image
-from trackbench.trajectory import Code, Trajectory
 
 LARGEST_SIDE_PX = 96  # Maps are kept for a whole sequence.
 

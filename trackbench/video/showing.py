@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.catalogue import Dataset
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.report.overlay import TRUTH, as_drawn
 from trackbench.report.selection import Selection
 from trackbench.report.styles import stored_styles
 from trackbench.runner.host import Launch
 from trackbench.store.labels import find_labels
-from trackbench.trajectory import Code, Trajectory
 from trackbench.video import files
 from trackbench.video.scene import Layer, Scene
 from trackbench.video.score_maps import run_with_maps

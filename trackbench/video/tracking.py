@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.atomic import replacing
+from trackbench.core.atomic import replacing
+from trackbench.core.frames import IMAGE_SUFFIXES, ImageFolder, VideoFile
+from trackbench.core.limits import COORDINATE_PX
+from trackbench.core.names import safe_name
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
 from trackbench.datasets.listing import withheld
 from trackbench.errors import TrackbenchError
-from trackbench.experiment import EXPERIMENTS
-from trackbench.frames import IMAGE_SUFFIXES, ImageFolder, VideoFile
-from trackbench.limits import COORDINATE_PX
-from trackbench.names import safe_name
+from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench.report.styles import styles_for
 from trackbench.runner.host import Host, Job, Launch
 from trackbench.runner.isolation import Isolated
-from trackbench.sequence import Sequence
 from trackbench.store.formats import format_trajectory
-from trackbench.trajectory import Trajectory
 from trackbench.video import files
 from trackbench.video.scene import Layer, Scene
 

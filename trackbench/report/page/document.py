@@ -11,8 +11,10 @@ from pathlib import Path
 
 import jinja2
 
-from trackbench.atomic import replacing
 from trackbench.catalogue import data_root
+from trackbench.core.atomic import replacing
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.report.page import provenance, timelines
@@ -23,8 +25,6 @@ from trackbench.report.standings import Standings
 from trackbench.report.styles import stored_styles
 from trackbench.report.tables.model import Table
 from trackbench.report.tables.scores import score_tables
-from trackbench.sequence import Sequence
-from trackbench.trajectory import Trajectory
 
 MOST_THUMBNAILS = 1500  # about 10 MB
 

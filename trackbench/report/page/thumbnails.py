@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import Image
 from trackbench.report.overlay import TRUTH, corners, draw_outline
 from trackbench.report.page.timelines import Failure, Timeline
 from trackbench.report.styles import Style
-from trackbench.sequence import Sequence
-from trackbench.tracker import Image
 
 SIZE_PX = np.array([200, 150])
 CONTEXT = 1.6

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trackbench.experiment import Experiment
-from trackbench.overlap import box_overlap
-from trackbench.regions import Floats
+from trackbench.core.overlap import box_overlap
+from trackbench.core.regions import Floats
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Code, Trajectory
+from trackbench.experiment.protocols import Experiment
 from trackbench.report.overlay import as_drawn
 from trackbench.scoring.vot import OverlapRule
-from trackbench.sequence import Sequence
-from trackbench.trajectory import Code, Trajectory
 
 MOST_STEPS = 250
 HEIGHT = 30

@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.axes import Axes
 
-from trackbench.atomic import replacing
+from trackbench.core.atomic import replacing
 from trackbench.errors import TrackbenchError
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.report.plots import radar, resets, speed

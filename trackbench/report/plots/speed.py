@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from trackbench.experiment import DEFAULT_BUDGET_MS
+from trackbench.experiment.protocols import DEFAULT_BUDGET_MS
 from trackbench.report.leaderboard import Entry
 from trackbench.report.plots.sheet import SCORE_MARGIN, Sheet, legend, logarithmic_x, row_notes
 from trackbench.report.tables.scores import HEADINGS

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trackbench import limits
+from trackbench.core import limits
 from trackbench.errors import TrackerError
 
 Image = NDArray[np.uint8]

@@ -7,9 +7,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from trackbench import limits
-from trackbench.overlap.scanline import Pixels, Polygons, Spans, scan, stretches
-from trackbench.regions import Floats, Regions, is_polygon, is_present, round_half_away, vertices
+from trackbench.core import limits
+from trackbench.core.overlap.scanline import Pixels, Polygons, Spans, scan, stretches
+from trackbench.core.regions import (
+    Floats,
+    Regions,
+    is_polygon,
+    is_present,
+    round_half_away,
+    vertices,
+)
 
 Bounds = tuple[int, int]
 """The last column and row that count."""

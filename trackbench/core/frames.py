@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench import limits
+from trackbench.core import limits
+from trackbench.core.tracker import Image
 from trackbench.errors import TrackbenchError
-from trackbench.tracker import Image
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg")

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from trackbench.core.frames import ImageFolder, VideoFile
+from trackbench.core.regions import Flags, Regions, enclosing_boxes, is_present
 from trackbench.errors import TrackbenchError
-from trackbench.frames import ImageFolder, VideoFile
-from trackbench.regions import Flags, Regions, enclosing_boxes, is_present
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trackbench.regions import Floats, Regions, is_present, vertices
+from trackbench.core.regions import Floats, Regions, is_present, vertices
 
 
 def box_overlap(first: Regions, second: Regions) -> Floats:

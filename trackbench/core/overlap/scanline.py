@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench.regions import Floats
+from trackbench.core.regions import Floats
 
 Polygons = NDArray[np.float32]
 Pixels = NDArray[np.int32]

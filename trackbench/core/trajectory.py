@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench.regions import Floats, Regions
+from trackbench.core.regions import Floats, Regions
 
 
 class Code(IntEnum):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trackbench.core.regions import Floats, round_half_away, shifted
+from trackbench.core.sequence import Sequence
 from trackbench.errors import TrackbenchError
-from trackbench.regions import Floats, round_half_away, shifted
-from trackbench.sequence import Sequence
 
 TRE_RUNS = 20
 TRE_SHORTEST_RUN = 20

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench import limits
+from trackbench.core import limits
+from trackbench.core.regions import Flags, Floats
 from trackbench.errors import TrackbenchError
-from trackbench.regions import Flags, Floats
 
 NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I | re.A)
 BOX_COLUMNS = re.compile(r"(x_?(0|1|min)?|left),(y_?(0|1|min)?|top),(w|width),(h|height)", re.I)

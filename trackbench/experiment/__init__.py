@@ -1,0 +1,1 @@
+"""The protocols, and the one loop that puts a tracker through them."""
