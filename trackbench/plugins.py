@@ -52,8 +52,9 @@ class TrackerSpec:
 class Factory:
     """An imported tracker class, or function that returns a tracker, with its arguments."""
 
-    def __init__(self, spec: TrackerSpec) -> None:
+    def __init__(self, spec: TrackerSpec, batch: int = 1) -> None:
         self._spec = spec = spec.resolved()
+        self._batch = batch
         self.maker = _import(spec.target)
         parameters = inspect.signature(self.maker).parameters
         self.parameters = {
@@ -62,6 +63,11 @@ class Factory:
         self.arguments = {
             key: _typed(value, parameters.get(key)) for key, value in spec.settings.items()
         }
+        if batch > 1:
+            self._require("slots" in self.parameters, "its constructor has no `slots` argument")
+            self._require("slots" not in self.arguments, "--set slots contradicts it")
+            self._require("seed" not in self.parameters, "a `seed` serves one sequence at a time")
+            self.arguments["slots"] = batch
 
     def build(self, **offered: object) -> Tracker:
         """A new tracker, which is also given whichever of `offered` its constructor names."""
@@ -73,7 +79,19 @@ class Factory:
                 f"{self._spec.label}: {error}. Its arguments, which --set key=value fills: "
                 + (", ".join(self.parameters) or "none")
             ) from None
-        return adapted(self.maker(**arguments), self._spec.adapter)
+        tracker = adapted(self.maker(**arguments), self._spec.adapter)
+        if self._batch > 1:
+            self._require(hasattr(tracker, "update_slots"), "it has no update_slots method")
+            self._require(
+                getattr(tracker, "deterministic", False),
+                "it does not declare `deterministic = True`, and random numbers would make each "
+                "sequence's boxes depend on the others",
+            )
+        return tracker
+
+    def _require(self, is_met: bool, obstacle: str) -> None:
+        if not is_met:
+            raise TrackbenchError(f"{self._spec.label} cannot run with --batch: {obstacle}")
 
 
 def adapted(candidate: object, adapter: str = "auto") -> Tracker:

@@ -13,8 +13,10 @@ from trackbench.catalogue import Dataset
 from trackbench.errors import TrackbenchError, TrackerError
 from trackbench.experiment.protocols import Experiment
 from trackbench.report.leaderboard import Leaderboard
-from trackbench.runner.host import Launch
-from trackbench.runner.run import Listener, Placement, run_tracker
+from trackbench.runner.dispatch import Listener
+from trackbench.runner.jobs import Launch
+from trackbench.runner.placement import Placement
+from trackbench.runner.run import run_tracker
 
 Settings = dict[str, str]
 RANGE = re.compile(r"(log:)?(-?[\d.]*\d(?:e-?\d+)?)\.\.(-?[\d.]*\d(?:e-?\d+)?)")

@@ -16,8 +16,10 @@ from trackbench.experiment.repetitions import needs_another_run
 from trackbench.plugins import TrackerSpec, adapted
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.report.standings import Standings
-from trackbench.runner.host import DEFAULT_TIMEOUT_SECONDS, Job, Launch
-from trackbench.runner.run import Listener, Placement, check_runnable, run_tracker
+from trackbench.runner.dispatch import Listener
+from trackbench.runner.jobs import DEFAULT_TIMEOUT_SECONDS, Job, Launch
+from trackbench.runner.placement import Placement
+from trackbench.runner.run import check_runnable, run_tracker
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -73,6 +75,7 @@ def run(
     repetitions: int | None = None,
     name: str | None = None,
     jobs: int = 1,
+    batch: int = 1,
     device: str = "auto",
     timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS,
     force: bool = False,
@@ -82,7 +85,7 @@ def run(
         raise TrackbenchError("run takes a name or file.py:Class; for an object, use evaluate()")
     opened = open_dataset(dataset, data, sequences)
     protocol = opened.experiment(experiment, budget_ms, repetitions)
-    launch = Launch(TrackerSpec(tracker, settings or {}), device, timeout_seconds)
+    launch = Launch(TrackerSpec(tracker, settings or {}), device, timeout_seconds, batch)
     label = safe_name(name or launch.spec.label, "label")
     folder = opened.result_folders(Path(results))[0] / label
     if faults := run_tracker(launch, opened, protocol, folder, Placement(jobs), Listener(), force):

@@ -8,7 +8,7 @@ from trackbench.api.conventions import Places, finish, listed, selection_of
 from trackbench.core.regions import Floats
 from trackbench.errors import TrackbenchError
 from trackbench.plugins import TrackerSpec
-from trackbench.runner.host import DEFAULT_TIMEOUT_SECONDS, Launch
+from trackbench.runner.jobs import DEFAULT_TIMEOUT_SECONDS, Launch
 
 
 def show(

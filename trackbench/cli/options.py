@@ -118,6 +118,13 @@ run = together(
     click.option("--force", is_flag=True, help="Replace stored results."),
     launch,
     click.option("--jobs", type=click.IntRange(1), help="Sequences at once.  [default: 1]"),
+    click.option(
+        "--batch",
+        type=click.IntRange(1),
+        default=1,
+        show_default=True,
+        help="Sequences that share each call of a tracker that has slots.",
+    ),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     click.option("--share-machine", is_flag=True, help="Let real-time runs go in parallel too."),
     places,

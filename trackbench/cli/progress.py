@@ -14,8 +14,8 @@ from rich.progress import (
 )
 
 from trackbench.core.sequence import Sequence
-from trackbench.runner.host import Job
-from trackbench.runner.run import Listener
+from trackbench.runner.dispatch import Listener
+from trackbench.runner.jobs import Job
 
 
 class RunProgress(Listener):
@@ -31,6 +31,9 @@ class RunProgress(Listener):
             self._active[name] = self._bars.add_task(name, total=len(job.sequence))
         text = f"  {name}" + f", run {job.number}" * (job.number > 1)
         self._bars.update(self._active[name], completed=max(frame, 0), description=text)
+
+    def warn(self, message: str) -> None:
+        self._bars.console.out(f"Note: {message}", highlight=False)
 
     def finished(self, sequence: Sequence, runs_made: int, fault: str | None) -> None:
         if sequence.name in self._active:

@@ -11,8 +11,8 @@ from trackbench.cli import options
 if TYPE_CHECKING:
     from trackbench.catalogue import Dataset
     from trackbench.experiment.protocols import Experiment
-    from trackbench.runner.host import Launch
-    from trackbench.runner.run import Placement
+    from trackbench.runner.jobs import Launch
+    from trackbench.runner.placement import Placement
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,17 @@ class Request:
 
 
 def launch_of(
-    tracker: str, settings: dict[str, str], adapter: str, device: str, timeout: float
+    tracker: str,
+    settings: dict[str, str],
+    adapter: str,
+    device: str,
+    timeout: float,
+    batch: int = 1,
 ) -> "Launch":
     from trackbench.plugins import TrackerSpec
-    from trackbench.runner.host import Launch
+    from trackbench.runner.jobs import Launch
 
-    return Launch(TrackerSpec(tracker, settings, adapter), device, timeout)
+    return Launch(TrackerSpec(tracker, settings, adapter), device, timeout, batch)
 
 
 def request_of(
@@ -53,7 +58,7 @@ def request_of(
 ) -> Request:
     from trackbench.catalogue import open_dataset
     from trackbench.core.names import safe_name
-    from trackbench.runner.run import Placement
+    from trackbench.runner.placement import Placement
 
     launch, placement = launch_of(**given), Placement(jobs, in_process, scheduler, share_machine)
     label = safe_name(launch.spec.label if name is None else name, "label")

@@ -53,7 +53,7 @@ def run(results: Path, force: bool, style: str, **given: Any) -> None:
 @options.launch
 def check(in_process: bool, **given: Any) -> None:
     """Try TRACKER on a few generated frames, as a real run would, and explain any fault."""
-    from trackbench.runner.run import Placement
+    from trackbench.runner.placement import Placement
     from trackbench.runner.trial import try_tracker
 
     findings = try_tracker(launch_of(**given), Placement(in_process=in_process))

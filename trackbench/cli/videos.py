@@ -69,7 +69,7 @@ def show(
 ) -> None:
     """Draw stored results and the truth on one SEQUENCE of DATASET. No display is needed."""
     from trackbench.plugins import TrackerSpec
-    from trackbench.runner.host import Launch
+    from trackbench.runner.jobs import Launch
     from trackbench.video import showing
 
     if settings and not live:

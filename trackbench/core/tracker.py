@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
@@ -35,6 +36,16 @@ class Tracker(Protocol):
 
     def update(self, image: Image) -> Reply:
         """Say where the target is in the next image."""
+
+
+class BatchTracker(Protocol):
+    """What `--batch` needs of a deterministic tracker whose constructor names `slots`."""
+
+    def init(self, image: Image, box: Box, slot: int = 0) -> object:
+        """Start on a new target in one slot, and leave the others as they are."""
+
+    def update_slots(self, images: Mapping[int, Image]) -> Mapping[int, Reply]:
+        """Answer the next image of some of the slots, and leave the others as they are."""
 
 
 def as_region(reply: object) -> NDArray[np.float64] | None:

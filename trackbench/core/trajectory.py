@@ -24,9 +24,10 @@ class Trajectory:
 
     Attributes:
         regions: Counted from zero, and NaN on frames with a code.
-        seconds: Time in each tracker call; NaN for frames not shown, empty if unknown.
+        seconds: Time in each tracker call; NaN for frames not shown or batched, empty if unknown.
         unanswered: Replies that were None or NaN, so that the previous region stood.
         dropped: Frames that went by unseen while a real-time tracker was busy, if known.
+        batched_frames: Frames shown in a batch, whose shares of the calls sum to `batched_seconds`.
     """
 
     regions: Regions
@@ -34,6 +35,8 @@ class Trajectory:
     seconds: Floats = field(default_factory=lambda: np.empty(0))
     unanswered: int = 0
     dropped: int | None = None
+    batched_frames: int = 0
+    batched_seconds: float = 0.0
 
     def __len__(self) -> int:
         return len(self.regions)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError, TrackerError
-from trackbench.runner.host import Identity, Job, Launch, Outcome
 from trackbench.runner.isolation import POLL_SECONDS, Cancelled, Isolated
+from trackbench.runner.jobs import Identity, Job, Launch, Outcome
 
 CONNECT_SECONDS = 10
 
@@ -25,22 +26,22 @@ class Remote:
         self.token = uuid.uuid4().hex
 
     def identify(self) -> Identity:
-        identity: Identity = self._ask(None)
+        identity: Identity = self._ask([])
         return identity
 
-    def run(self, job: Job, on_frame: Callable[[int], None]) -> Outcome:
-        outcome: Outcome = self._ask(job)
+    def run(self, jobs: list[Job], on_frame: Callable[[int], None]) -> Outcome:
+        outcome: Outcome = self._ask(jobs)
         return outcome
 
     def close(self) -> None:
         """The processes belong to the cluster's workers; `connected` ends them."""
 
-    def _ask(self, job: Job | None) -> Any:
+    def _ask(self, jobs: list[Job]) -> Any:
         from distributed import CancelledError, KilledWorker
 
-        priority = len(job.sequence) if job else 0
+        priority = max((len(job.sequence) for job in jobs), default=0)
         future = self._client.submit(
-            _serve, self.token, self._launch, job, pure=False, priority=priority
+            _serve, self.token, self._launch, jobs, pure=False, priority=priority
         )
         while not future.done():
             if self._stop.wait(POLL_SECONDS):
@@ -73,7 +74,7 @@ def connected(address: str, launch: Launch, stop: threading.Event) -> Iterator[R
                 client.run(_release, remote.token, on_error="ignore")
 
 
-def _serve(token: str, launch: Launch, job: Job | None) -> Identity | Outcome | TrackbenchError:
+def _serve(token: str, launch: Launch, jobs: list[Job]) -> Identity | Outcome | TrackbenchError:
     thread = threading.get_ident()
     _busy.add(thread)
     try:
@@ -83,11 +84,20 @@ def _serve(token: str, launch: Launch, job: Job | None) -> Identity | Outcome | 
             stop = threading.Event()
             _workers[thread] = token, stop, Isolated(launch, {}, stop)
         worker = _workers[thread][2]
-        return worker.run(job) if job else worker.identify()
+        return _run_all(worker, jobs) if jobs else worker.identify()
     except TrackbenchError as error:
         return error
     finally:
         _busy.remove(thread)
+
+
+def _run_all(worker: Isolated, jobs: list[Job]) -> Outcome:
+    """No job is left under way, since the next request may go to another worker."""
+    ended: dict[int, Trajectory] = {}
+    while left := [place for place in range(len(jobs)) if place not in ended]:
+        outcome = worker.run([jobs[place] for place in left])
+        ended |= {left[place]: run for place, run in outcome.trajectories.items()}
+    return Outcome(ended, outcome.files)
 
 
 def _release(token: str) -> None:

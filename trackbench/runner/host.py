@@ -2,89 +2,24 @@
 
 import os
 import platform
-import random
 import sys
 import traceback
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import cast
 
-import numpy as np
-
-from trackbench.core.sequence import Sequence
-from trackbench.core.tracker import Tracker
+from trackbench.core.tracker import BatchTracker, Tracker
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError, TrackerError
-from trackbench.experiment.calls import track
+from trackbench.experiment.batch import Batch
+from trackbench.experiment.calls import Run
 from trackbench.experiment.clock import Clock, Stopwatch
-from trackbench.experiment.protocols import Experiment
-from trackbench.plugins import Factory, TrackerSpec
+from trackbench.plugins import Factory
 from trackbench.runner import devices
 from trackbench.runner.footprint import Watcher
-from trackbench.store.record import Footprint
-
-DEFAULT_TIMEOUT_SECONDS = 600.0
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How to start a tracker. Relative paths in `spec` start from `folder`."""
-
-    spec: TrackerSpec
-    device: str = "auto"
-    timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS
-    folder: Path = field(default_factory=Path.cwd)
-
-
-@dataclass(frozen=True)
-class Job:
-    """One run on one sequence, numbered from 1."""
-
-    sequence: Sequence
-    experiment: Experiment
-    number: int
-
-    @property
-    def seed(self) -> int:
-        """From the sequence and the run alone, so that order and parallelism change nothing."""
-        return zlib.crc32(f"{self.sequence.name}/{self.number}".encode()) >> 1
-
-    def run(self, tracker: Tracker, clock: Clock) -> Trajectory:
-        seed_globals(self.seed)
-        start = self.experiment.starts(self.sequence)[self.number - 1]
-        return track(tracker, self.sequence, self.experiment, start, clock)
-
-
-@dataclass(frozen=True)
-class Identity:
-    """What a tracker turned out to be once it was loaded."""
-
-    name: str
-    device: str | None
-    is_deterministic: bool
-    files: Footprint
-    environment: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    trajectory: Trajectory
-    files: Footprint
-
-
-class Executor(Protocol):
-    """Somewhere to do jobs, one at a time."""
-
-    def identify(self) -> Identity: ...
-
-    def run(self, job: Job, on_frame: Callable[[int], None]) -> Outcome:
-        """`on_frame` is told now and then how far the job is."""
-
-    def close(self) -> None: ...
+from trackbench.runner.jobs import Identity, Job, Launch, Outcome, seed_globals
 
 
 class Host:
@@ -98,7 +33,7 @@ class Host:
         self._clock = clock or Stopwatch()
         self._watcher = watcher = Watcher()
         with self._tracker_code():
-            self._factory = factory = Factory(launch.spec)
+            self._factory = factory = Factory(launch.spec, launch.batch)
             self._device = devices.resolve(launch.device)
             defaults = {name: one.default for name, one in factory.parameters.items()}
             watcher.own(factory.maker.__module__)
@@ -109,6 +44,9 @@ class Host:
         watcher.include(getattr(self.tracker, "source_files", []))
         for path, text in getattr(self.tracker, "source_excerpts", {}).items():
             watcher.excerpt(path, text)
+        is_batched = launch.batch > 1
+        self._batch = Batch(cast(BatchTracker, self.tracker), self._clock) if is_batched else None
+        self._under_way: dict[tuple[str, int], Run] = {}
 
     def identify(self) -> Identity:
         libraries = {name: sys.modules.get(name) for name in ("numpy", "cv2", "torch")}
@@ -121,14 +59,17 @@ class Host:
             | {name: str(module.__version__) for name, module in libraries.items() if module},
         )
 
-    def run(self, job: Job, on_frame: Callable[[int], None] = lambda frame: None) -> Outcome:
+    def run(self, jobs: list[Job], on_frame: Callable[[int], None] = lambda frame: None) -> Outcome:
         if "seed" in self._factory.parameters:
             with self._tracker_code():
                 self.close()
-                self.tracker = self._build(job.seed)
+                self.tracker = self._build(jobs[0].seed)
         with self._watcher.watching(is_loading=False), redirect_stdout(sys.stderr):
-            trajectory = job.run(self.tracker, self._clock)
-        return Outcome(trajectory, self._watcher.footprint())
+            if self._batch:
+                ended = self._advance(self._batch, jobs)
+            else:
+                ended = {0: jobs[0].run(self.tracker, self._clock)}
+        return Outcome(ended, self._watcher.footprint())
 
     def close(self) -> None:
         """The results are safe by now, so a fault in the tracker's `close` is only a warning."""
@@ -136,6 +77,17 @@ class Host:
             getattr(self.tracker, "close", lambda: None)()
         except Exception as error:
             warnings.warn(f"the tracker's close() raised {error!r}", stacklevel=1)
+
+    def _advance(self, batch: Batch, jobs: list[Job]) -> dict[int, Trajectory]:
+        earlier, self._under_way = self._under_way, {}  # After a fault, every job starts afresh.
+        keys = [(job.sequence.name, job.number) for job in jobs]
+        runs = [
+            earlier.get(key) or Run(self.tracker, job.sequence, job.experiment, job.start)
+            for key, job in zip(keys, jobs, strict=True)
+        ]
+        ended = batch.advance(runs)
+        self._under_way = {keys[i]: run for i, run in enumerate(runs) if i not in ended}
+        return ended
 
     def _build(self, seed: int) -> Tracker:
         seed_globals(seed)
@@ -156,13 +108,3 @@ class Host:
                 frame for frame in report.stack[1:] if not frame.filename.startswith(toolkit)
             ]
             raise TrackerError("the tracker failed to load\n" + "".join(report.format())) from error
-
-
-def seed_globals(seed: int) -> None:
-    """Seed the generators that a tracker may draw from without being handed one."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
-    if cv2 := sys.modules.get("cv2"):
-        cv2.setRNGSeed(seed)

@@ -14,7 +14,7 @@ from multiprocessing.connection import Pipe
 from typing import Any
 
 from trackbench.errors import TrackbenchError, TrackerError
-from trackbench.runner.host import Identity, Job, Launch, Outcome
+from trackbench.runner.jobs import Identity, Job, Launch, Outcome
 from trackbench.runner.worker import Pulse
 
 POLL_SECONDS = 0.05
@@ -43,9 +43,9 @@ class Isolated:
         assert self._identity is not None
         return self._identity
 
-    def run(self, job: Job, on_frame: Callable[[int], None] = lambda frame: None) -> Outcome:
+    def run(self, jobs: list[Job], on_frame: Callable[[int], None] = lambda frame: None) -> Outcome:
         self.identify()
-        outcome: Outcome = self._ask(job, job.sequence.name, on_frame)
+        outcome: Outcome = self._ask(jobs, " or ".join(job.sequence.name for job in jobs), on_frame)
         return outcome
 
     def close(self) -> None:

@@ -12,8 +12,10 @@ from trackbench.core.regions import Floats
 from trackbench.core.trajectory import Trajectory
 from trackbench.datasets import demo
 from trackbench.errors import TrackbenchError
-from trackbench.runner.host import Launch
-from trackbench.runner.run import Listener, Placement, run_tracker
+from trackbench.runner.dispatch import Listener
+from trackbench.runner.jobs import Launch
+from trackbench.runner.placement import Placement
+from trackbench.runner.run import run_tracker
 from trackbench.store.own import OwnResults
 
 LENGTHS = {"rotation": 9, "blur": 8}

@@ -44,7 +44,7 @@ class Pulse(Stopwatch):
 
 
 def serve(channel: int, lifeline: int, pulse: int, crash_log: int) -> None:
-    """Answer a `Launch` with an `Identity`, each `Job` with an `Outcome`, and stop at None."""
+    """Answer a `Launch` with an `Identity` and each list of jobs with an `Outcome`, until None."""
     for descriptor in (channel, lifeline, pulse, crash_log):
         os.set_inheritable(descriptor, False)
     threading.Thread(target=_die_with_parent, args=[lifeline], daemon=True).start()
@@ -53,8 +53,8 @@ def serve(channel: int, lifeline: int, pulse: int, crash_log: int) -> None:
     try:
         host = Host(connection.recv(), Pulse(pulse))
         connection.send(host.identify())
-        for job in iter(connection.recv, None):
-            connection.send(host.run(job))
+        for jobs in iter(connection.recv, None):
+            connection.send(host.run(jobs))
         host.close()
     except TrackbenchError as error:
         connection.send(error)

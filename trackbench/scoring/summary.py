@@ -94,10 +94,12 @@ def effort(runs: list[Trajectory], empty_boxes: int) -> dict[str, float | None]:
     has_latency = any(len(one) and np.ptp(one) > 0 for one in times)
     median, slow = 1000 * np.percentile(seconds, [50, 95]) if has_latency else (None, None)
     dropped = [run.dropped for run in runs if run.dropped is not None]
+    shared = sum(run.batched_seconds for run in runs)
     return {
         "fps": float(len(seconds) / seconds.sum()) if len(seconds) else None,
         "latency_p50_ms": median and float(median),
         "latency_p95_ms": slow and float(slow),
+        "batched_fps": sum(run.batched_frames for run in runs) / shared if shared else None,
         "dropped_frames": sum(dropped) if dropped else None,
         "unanswered_frames": empty_boxes + sum(run.unanswered for run in runs),
     }

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -109,7 +110,7 @@ class OwnResults:
             draft.write_text(formats.format_trajectory(stored))
         written = self._read_files(sequence.name, number)  # as rounded in the files
         digests = record.trajectory_digest(written), record.seconds_digest(written.seconds)
-        entry = RunReceipt(*digests, trajectory.unanswered, trajectory.dropped)
+        entry = RunReceipt(*digests, **_tallies(trajectory))
         earlier = (self._receipt(sequence) or Receipt("")).runs
         receipt = Receipt(record.annotations_digest(sequence), {**earlier, number: entry})
         record.save(self._receipt_path(sequence.name), receipt)
@@ -170,10 +171,16 @@ class OwnResults:
         if times.exists() and record.seconds_digest(stored.seconds) != entry.seconds:
             raise self._damaged(times)
         regions = shifted(stored.regions, -sequence.origin)
-        return replace(stored, regions=regions, unanswered=entry.unanswered, dropped=entry.dropped)
+        return replace(stored, regions=regions, **_tallies(entry))
 
     def _damaged(self, path: Path) -> TrackbenchError:
         return TrackbenchError(
             f"{path} is cut short or was edited; `trackbench run` makes it again, and without the "
             f"folder {self.folder / RECORDS} it is scored as it is"
         )
+
+
+def _tallies(run: Trajectory | RunReceipt) -> dict[str, Any]:
+    """What a receipt keeps of a run because its files cannot."""
+    names = ("unanswered", "dropped", "batched_frames", "batched_seconds")
+    return {name: getattr(run, name) for name in names}

@@ -85,6 +85,8 @@ class RunReceipt:
     seconds: str
     unanswered: int
     dropped: int | None
+    batched_frames: int = 0
+    batched_seconds: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackerError
 from trackbench.experiment.clock import Stopwatch
 from trackbench.experiment.protocols import Experiment
-from trackbench.runner.host import Host, Job, Launch
+from trackbench.runner.host import Host
+from trackbench.runner.jobs import Job, Launch
 
 LARGEST_SIDE_PX = 96  # Maps are kept for a whole sequence.
 
@@ -42,7 +43,7 @@ def run_with_maps(
     """A first run in this process, and its maps on those of `frames` that it searched."""
     recorder = MapRecorder(launch, frames)
     with closing(recorder.host) as host:
-        run = host.run(Job(sequence, experiment, 1)).trajectory
+        run = host.run([Job(sequence, experiment, 1)]).trajectories[0]
     if getattr(host.tracker, "score_maps", None) is None and not recorder.maps:
         raise TrackerError(
             f"{launch.spec.label} showed no score maps; a tracker offers them in its attribute "

@@ -12,7 +12,7 @@ from trackbench.errors import TrackbenchError
 from trackbench.report.overlay import TRUTH, as_drawn
 from trackbench.report.selection import Selection
 from trackbench.report.styles import stored_styles
-from trackbench.runner.host import Launch
+from trackbench.runner.jobs import Launch
 from trackbench.store.labels import find_labels
 from trackbench.video import files
 from trackbench.video.scene import Layer, Scene

@@ -18,8 +18,9 @@ from trackbench.datasets.listing import withheld
 from trackbench.errors import TrackbenchError
 from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench.report.styles import styles_for
-from trackbench.runner.host import Host, Job, Launch
+from trackbench.runner.host import Host
 from trackbench.runner.isolation import Isolated
+from trackbench.runner.jobs import Job, Launch
 from trackbench.store.formats import format_trajectory
 from trackbench.video import files
 from trackbench.video.scene import Layer, Scene
@@ -81,7 +82,7 @@ def track_footage(
     video.parent.mkdir(parents=True, exist_ok=True)
 
     with closing(Host(launch) if in_process else Isolated(launch, {}, threading.Event())) as host:
-        run = host.run(Job(sequence, EXPERIMENTS["ope"], 1), on_frame).trajectory
+        run = host.run([Job(sequence, EXPERIMENTS["ope"], 1)], on_frame).trajectories[0]
     with replacing(boxes) as draft:
         draft.write_text(format_trajectory(run))
     scene = Scene(sequence, [Layer(label, styles_for([label])[label], run)])

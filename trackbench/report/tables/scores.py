@@ -30,6 +30,7 @@ HEADINGS = {
     "fps": "FPS",
     "latency_p50_ms": "p50 ms",
     "latency_p95_ms": "p95 ms",
+    "batched_fps": "Batched FPS",
     "budget_ms": "Budget",
     "dropped_frames": "Dropped",
     "unanswered_frames": "Unanswered",
