@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint
+.PHONY: gpu-check demo test lint
 
 demo: $(VENV)/.installed  ## Run two trackers on generated video, then score and plot them
 	$(BIN)/trackbench run --tracker static --dataset demo
@@ -13,6 +13,12 @@ demo: $(VENV)/.installed  ## Run two trackers on generated video, then score and
 
 test: $(VENV)/.installed-dev  ## With TRACKBENCH_SHARED set, the tests on real data too
 	$(BIN)/pytest
+
+gpu-check: export PYTHONPATH := .:trackers:$(PYTHONPATH)
+gpu-check:  ## With the packages that $(PYTHON) already has: nothing is installed or downloaded
+	$(PYTHON) -c 'import torch; print(torch.cuda.get_device_name())'
+	$(PYTHON) -m pytest tests/trackers/test_gpu.py
+	$(PYTHON) benchmarks/tracker_speed.py --device cuda
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,60 +1,95 @@
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
 
 from builders import otb_video
-from trackbench_trackers.siamese.network import backbone, load_checkpoint
-from trackbench_trackers.training import siamese
-from trackbench_trackers.training.masks import read_davis, read_duts
-from trackbench_trackers.training.pairs import PairSampler
+from trackbench_trackers.mdcnn import training as mdcnn
+from trackbench_trackers.mdcnn.recipes import MDNET, SALIENCE_MDCNN
+from trackbench_trackers.realtime import training as realtime
+from trackbench_trackers.realtime.recipes import SIAMVGG_RT
+from trackbench_trackers.salience import training as salience
+from trackbench_trackers.salience.recipes import SALIENCE
+from trackbench_trackers.siamese import training as siamese
+from trackbench_trackers.siamese.recipes import SIAMFC, SIAMVGG
+from trackbench_trackers.training import run
+from trackbench_trackers.training.loop import Examples, Training
+from trackbench_trackers.weights.checkpoint import load_checkpoint
 
-TINY = siamese.Recipe(pairs=2, batch_size=1, statistics_batches=1)
-
-
-def write_object(image_path, mask_path, left, side=40):
-    """A white square on black."""
-    mask = np.zeros((120, 160), dtype=np.uint8)
-    mask[30 : 30 + side, left : left + side] = 255
-    for path in (Path("datasets", image_path), Path("datasets", mask_path)):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(str(path), mask)
+pytestmark = pytest.mark.usefixtures("small_sets")
 
 
-@pytest.fixture
-def sampler():
-    for number, left in enumerate((10, 50, 100)):
-        davis = f"480p/v/{number:05d}"
-        write_object(
-            f"davis2016/JPEGImages/{davis}.jpg", f"davis2016/Annotations/{davis}.png", left
-        )
-    write_object("duts/DUTS-TR-Image/a.jpg", "duts/DUTS-TR-Mask/a.png", 70)
-    write_object("duts/DUTS-TR-Image/empty.jpg", "duts/DUTS-TR-Mask/empty.png", 0, side=0)
-    return PairSampler(read_davis(Path("datasets/davis2016")), read_duts(Path("datasets/duts")))
+def small(recipe, **changes):
+    """A Siamese recipe on small crops, for six steps of one pair."""
+    views = replace(recipe.views, search_px=175)
+    return replace(recipe, mix={"davis2016": 1}, pairs=6, batch_size=1, views=views, **changes)
 
 
-@pytest.fixture
-def vgg16():
-    torch.manual_seed(0)
-    convolutions = [layer for layer in backbone() if isinstance(layer, torch.nn.Conv2d)]
-    tensors = {}
-    for index, layer in zip(siamese.VGG16_CONVOLUTIONS, convolutions, strict=False):
-        tensors[f"features.{index}.weight"] = torch.nn.init.kaiming_normal_(layer.weight.data)
-        tensors[f"features.{index}.bias"] = layer.bias.data
-    save_file(tensors, "vgg16.safetensors")
-    return Path("vgg16.safetensors")
+RECIPES = {
+    "siamvgg": (siamese, small(SIAMVGG["short"])),
+    "siamfc": (siamese, small(SIAMFC["short"], learning_rate=0.003)),
+    "siamfc paper": (siamese, small(SIAMFC["paper"])),
+    "siamvgg-rt": (realtime, replace(SIAMVGG_RT["short"], pairs=12, batch_size=2)),
+    "salience": (salience, replace(SALIENCE["short"], steps=6, batch_size=1, side_px=32)),
+    "salience-mdcnn": (mdcnn, replace(SALIENCE_MDCNN["short"], steps=6, frames=1, region_px=128)),
+    "mdnet": (mdcnn, replace(MDNET["short"], steps=6, frames=1, region_px=171)),
+}
 
 
-def test_the_object_is_at_the_centre_of_both_crops(sampler):
-    assert [still.box for still in sampler.stills] == [(70, 30, 40, 40)]
-    for seed in range(20):
-        exemplar, search = sampler.draw(np.random.default_rng(seed))
-        assert (exemplar.shape, search.shape) == ((127, 127, 3), (255, 255, 3))
-        assert min(exemplar[48:80, 48:80].min(), search[112:144, 112:144].min()) > 100
+def weights(path, network):
+    return load_checkpoint(Path(path), network).tensors
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_network_overfits_one_batch_and_resumes_to_the_same_weights(name, vgg16, monkeypatch):
+    (trainer, recipe), advance, losses = RECIPES[name], Training.advance, []
+
+    def advance_unless_stopped(training, *arguments):
+        if len(losses) == 10:  # at the second run's fifth step
+            losses.append(None)
+            raise KeyboardInterrupt
+        losses.append(advance(training, *arguments))
+        return losses[-1]
+
+    def train(out):
+        trainer.train(run.Run(Path("datasets"), Path(out), vgg16, device="cpu"), recipe)
+
+    one_batch = range(recipe.batch_size)
+    monkeypatch.setattr(Training, "remaining", lambda self: [one_batch] * (self.steps - self.step))
+    monkeypatch.setattr(Training, "advance", advance_unless_stopped)
+    monkeypatch.setattr(run, "VALIDATIONS", 1)
+    monkeypatch.setattr(run, "VALIDATION_BATCHES", 1)
+    train("unbroken.safetensors")
+    assert losses[-1] < 0.8 * losses[0]
+
+    monkeypatch.setattr(run, "SECONDS_BETWEEN_SAVES", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train("resumed.safetensors")
+    train("resumed.safetensors")
+    assert losses[11:] == losses[4:6]
+    both = [weights(f"{kind}.safetensors", name.split()[0]) for kind in ("unbroken", "resumed")]
+    torch.testing.assert_close(*both, rtol=0, atol=0)
+
+
+def test_two_torchrun_processes_reach_the_weights_of_one(cli):
+    train = "train siamfc --recipe paper --mix davis2016 --no-batch-norm --batch-size 2 --pairs 4"
+    train += " --device cpu --precision float32 --out"
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
+    torchrun += ["--local-addr=127.0.0.1", "-m", "trackbench"]
+    subprocess.run([*torchrun, *train.split(), "two.safetensors"], check=True, timeout=300)
+    cli(train, "one.safetensors")
+    one, two = (weights(f"{count}.safetensors", "siamfc") for count in ("one", "two"))
+    torch.testing.assert_close(one, two, rtol=2e-3, atol=1e-5)
+    assert one["response.bias"] != 0
+
+
+def test_an_example_depends_only_on_the_seed_and_its_number():
+    examples = Examples(lambda number, rng: (rng.random(),), seed=1)
+    assert examples[5] == examples[5] != examples[4]
+    assert examples[5] != replace(examples, seed=2)[5]
 
 
 def test_thirteen_positive_cells_weigh_as_much_as_all_the_rest():
@@ -64,40 +99,36 @@ def test_thirteen_positive_cells_weigh_as_much_as_all_the_rest():
     assert logits.grad.sum() == pytest.approx(0, abs=1e-6)
 
 
-def test_training_resumes_to_the_same_weights(sampler, vgg16):
-    def new():
-        return siamese.Training(siamese.from_vgg16(vgg16), sampler, TINY, torch.device("cpu"))
-
-    unbroken, resumed = new(), new()
-    unbroken.advance()
-    unbroken.save_progress(Path("progress"))
-    resumed.resume(Path("progress"))
-    for training, name in ((unbroken, "unbroken"), (resumed, "resumed")):
-        training.advance()
-        training.save_weights(Path(name))
-    one, other = (load_checkpoint(Path(name))[0].state_dict() for name in ("unbroken", "resumed"))
-    torch.testing.assert_close(one, other, rtol=0, atol=0)
+def test_the_papers_recipe_sums_its_loss_and_steps_its_rate_down(vgg16):
+    recipe, search = SIAMVGG["paper"], torch.zeros(1, 3, 255, 255, dtype=torch.uint8)
+    assert (recipe.steps, recipe.mix) == (150_000, {"ilsvrc2015": 1, "youtube-bb": 5})
+    task = siamese.SiameseTask(recipe, [search], vgg16)
+    rates = [recipe.learning_rate * task.rate_factor(epoch / 200) for epoch in (1, 20, 40, 199)]
+    assert rates == pytest.approx([1e-4, 1e-5, 1e-6, 1e-7])
+    task.network.response.gain.data.zero_()
+    loss = task(search[..., :127, :127], search)["loss"]
+    assert loss.item() == pytest.approx(8 * 17 * 17 * torch.tensor(2.0).log().item())
 
 
-def test_a_small_step_lowers_its_batchs_loss_and_moves_only_the_last_four_layers(sampler, vgg16):
-    layers = siamese.from_vgg16(vgg16)
-    gentle = replace(TINY, learning_rate=1e-7)  # A random network is far touchier than VGG-16.
-    training = siamese.Training(layers, sampler, gentle, torch.device("cpu"))
-    before = {name: value.clone() for name, value in layers.state_dict().items()}
-    loss = training.advance()
-    moved = {name for name, value in layers.state_dict().items() if not value.equal(before[name])}
-    assert {name.partition(".")[0] for name in moved} == {"conv8", "conv9", "conv10", "conv11"}
-    training.step = 0
-    assert training.advance() < loss
-
-
-def test_the_command_writes_weights_that_the_tracker_runs(cli, sampler, vgg16, monkeypatch):
-    monkeypatch.setattr(siamese, "Recipe", lambda **options: TINY)
-    train = f"train siamvgg --vgg16 {vgg16} --out mine.safetensors"
-    cli(train)
-    assert "exists" in cli.refusal(train)
-    assert "no DAVIS videos" in cli.refusal("train siamvgg --data nowhere")
+def test_the_command_writes_an_ablation_that_the_tracker_runs(cli, vgg16, monkeypatch):
+    monkeypatch.setattr(run, "VALIDATION_BATCHES", 1)
+    train = f"train siamvgg --recipe paper --vgg16 {vgg16} --pairs 1 --batch-size 1 --batch-norm"
+    train += " --response plain --no-response-bias --mix davis2016=1,duts=5 --out my.safetensors"
+    assert "held-out hit rate" in cli(train).stderr
+    assert sorted(path.name for path in Path().glob("my.*")) == ["my.loss.png", "my.safetensors"]
+    checkpoint = load_checkpoint(Path("my.safetensors"), "siamvgg")
+    assert checkpoint.design == {"batch_norm": True, "response": "plain"}
+    assert checkpoint.tensors["response.bias"] == 0
     otb_video("a", [(10, 10, 20, 20)] * 2)
-    assert cli.row("run --tracker siamvgg --dataset mine --set weights=mine.safetensors")[
-        "complete"
-    ]
+    assert cli.row("run --tracker siamvgg --dataset mine --set weights=my.safetensors")["complete"]
+    assert "exists" in cli.refusal(train)
+
+
+def test_what_cannot_be_trained_is_explained(cli):
+    assert "no training data in nowhere/davis2016" in cli.refusal("train siamvgg --data nowhere")
+    assert "ilsvrc2015: expected Data/VID" in cli.refusal("train siamfc --recipe paper")
+    assert "positive ratios" in cli("train siamfc --mix duts=0", status=2).stderr
+    Path("checkpoints").mkdir()
+    torch.save({"identity": "something else"}, "checkpoints/siamfc.safetensors.progress")
+    refusal = cli.refusal("train siamfc --recipe paper --mix duts --pairs 1 --batch-size 1")
+    assert "unfinished run of something else" in refusal

@@ -63,7 +63,7 @@ class DeviceLens:
         self._staged_aims[slot].numpy()[:] = (width, height, *centre, *mean_colour(image), *sides)
         self._frames[slot, :count].copy_(self._staged[slot, :count], non_blocking=True)
         self._aims[slot].copy_(self._staged_aims[slot], non_blocking=True)
-        return is_outgrown
+        return bool(is_outgrown)
 
     def crops(self) -> Tensor:
         sizes, centres, fills, sides = self._aims.split([2, 2, 3, self._aims.shape[1] - 7], dim=1)
@@ -78,7 +78,7 @@ class DeviceLens:
         fills = fills[:, None, None, None]
         shares = weights[:, 1, ..., None] * weights[:, 0, ..., None, :]
         parts = (self._frames[self._slots, flat] - fills) * shares[..., None]
-        blended = parts.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).sum((3, 5)) + fills
+        blended: Tensor = parts.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).sum((3, 5)) + fills
         return blended.round().clamp(0, 255).byte().flatten(0, 1).permute(0, 3, 1, 2)
 
 

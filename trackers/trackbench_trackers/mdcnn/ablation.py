@@ -14,7 +14,7 @@ from trackbench_trackers.weights.checkpoint import load_checkpoint
 
 
 def trained(run: Run, recipe: Recipe, layers: int) -> Path:
-    """Weights in the folder `run.out` with so many layers transferred, trained unless they exist."""
+    """Weights in the folder `run.out` with so many layers transferred; trained if absent."""
     recipe = replace(recipe, transferred=layers)
     run = replace(run, out=run.out / f"transferred{layers}.safetensors")
     if not run.out.exists():
@@ -32,7 +32,7 @@ def ablate(
     dataset: str,
     sequences: Sequence[str] | None,
 ) -> pd.DataFrame:
-    """A row for each number of layers: the main score with each seed of tracking, and their mean."""
+    """A row for each number of layers: the main score with each tracking seed, and the mean."""
     trackbench.open_dataset(dataset, run.data, sequences)  # A typo must not wait for the training.
     rows = {}
     for count in layers:

@@ -29,13 +29,13 @@ def allocate(
 ) -> NDArray[np.int64]:
     """Share `frames · per_frame` samples among a group's frames by a Gaussian; (frames,).
 
-    `peak` and `spread` are μ and σ as shares of the group. The paper's formula has 0.1 for both, but
-    its text puts the peak in the middle. An infinite spread gives each frame the same.
+    `peak` and `spread` are μ and σ as shares of the group. The paper's formula has 0.1 for both,
+    but its text puts the peak in the middle. An infinite spread gives each frame the same.
     """
     squares = (((np.arange(frames) + 0.5) / frames - peak) / spread) ** 2
     weights = np.exp((squares.min() - squares) / 2)
     shares = frames * per_frame * weights / weights.sum()
-    counts = shares.astype(np.int64)
+    counts: NDArray[np.int64] = shares.astype(np.int64)
     largest_remainders = np.argsort(counts - shares, kind="stable")
     counts[largest_remainders[: frames * per_frame - counts.sum()]] += 1
     return counts

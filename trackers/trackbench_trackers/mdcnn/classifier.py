@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trackbench_trackers.mdcnn.network import HIDDEN, linear
-from trackbench_trackers.training.loop import published_sgd
+from trackbench_trackers.training.optimisers import at_rates, published_sgd
 
 POSITIVES, NEGATIVES = 32, 96  # in a batch
 MINED_FROM = 1024
@@ -38,8 +38,7 @@ class Classifier:
         return logits[:, 1].float()
 
     def optimiser(self, rate: float) -> torch.optim.Optimizer:
-        last = {"params": self._fc6.parameters(), "lr": FC6_RATE * rate}
-        return published_sgd([{"params": self._shared.parameters()}, last], rate)
+        return published_sgd(at_rates({self._shared: rate, self._fc6: FC6_RATE * rate}))
 
     def learn(
         self, optimiser: torch.optim.Optimizer, positives: Tensor, negatives: Tensor, steps: int

@@ -81,7 +81,7 @@ class DomainSampler:
             )
 
     def _boxes(self, target: Boxes, region: Region, size: tuple[int, ...], rng: Generator) -> Boxes:
-        beside = target + (target[2], 0, 0, 0)
+        beside = target + np.array([target[2], 0, 0, 0])
         found = []
         for sampler, total, spare in (
             (ON_TARGET, POSITIVES, target),

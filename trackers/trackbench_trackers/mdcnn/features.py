@@ -74,7 +74,7 @@ class Region:
 
 
 def pool(maps: Tensor, cells: Tensor) -> Tensor:
-    """Interpolate maps (m, channels, side, side) at cells (m, n, 9, 2); -> (m · n, 9 · channels)."""
+    """Interpolate maps (m, c, side, side) at cells (m, n, 9, 2); -> (m · n, 9 · c)."""
     count, channels, side, _ = maps.shape
     cells = cells.clamp(0, side - 1.001)
     corner = cells.floor()

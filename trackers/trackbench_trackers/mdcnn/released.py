@@ -1,4 +1,4 @@
-"""Load a multi-domain network from our checkpoints, or from the files that MDNet's authors released.
+"""Load a multi-domain network from our checkpoints, or from the files of MDNet's authors.
 
 Those files' layouts are known from the code that reads them; the files themselves are untested.
 """

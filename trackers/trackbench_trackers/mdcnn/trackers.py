@@ -7,7 +7,7 @@ from trackbench_trackers.weights.checkpoint import SHIPPED
 
 
 class MDNet(MultiDomainTracker):
-    """Learning Multi-Domain Convolutional Neural Networks for Visual Tracking (Nam and Han, 2016)."""
+    """The multi-domain network of Nam and Han (2016)."""
 
     def __init__(
         self,

@@ -32,10 +32,9 @@ from trackbench_trackers.training.loop import (
     Examples,
     Task,
     Training,
-    hold_then_decay,
-    published_sgd,
 )
 from trackbench_trackers.training.muon import muon_and_adam
+from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
 from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.mix import read_tracks
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
@@ -83,7 +82,7 @@ class MultiDomainTask(Task):
         return {key: torch.stack([video[key] for video in videos]).mean() for key in videos[0]}
 
     def _one_video(self, domain: Tensor, images: Tensor, cells: Tensor) -> dict[str, Tensor]:
-        maps, imitation = self._convolve(images), 0.0
+        maps, imitation = self._convolve(images), cells.new_zeros(())
         if self._teacher:
             wanted = self._teacher(images)[..., : maps.shape[2], : maps.shape[3]]
             # Where the teacher is silent, any negative answer is right.
@@ -105,11 +104,12 @@ class MultiDomainTask(Task):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, trunk = self.recipe.learning_rate, self.network.trunk
-        head = [*self.network.shared.parameters(), self.branch_weights, self.branch_biases]
+        head = nn.ParameterList(
+            [*self.network.shared.parameters(), self.branch_weights, self.branch_biases]
+        )
         if self.recipe.is_published:
             head_rate = 10 * rate if self.recipe.network == "mdnet" else rate
-            groups = [{"params": trunk.parameters()}, {"params": head, "lr": head_rate}]
-            return [published_sgd(groups, rate)]
+            return [published_sgd(at_rates({trunk: rate, head: head_rate}))]
         for_head = torch.optim.Adam(head, HEAD_RATE, fused=True)
         if self._teacher:
             return [*muon_and_adam(trunk, rate), for_head]

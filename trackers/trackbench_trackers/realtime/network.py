@@ -69,9 +69,7 @@ class BoxHead(nn.Module):
         evidence = torch.cat([3 * likeness, cells[..., MATCHED:].relu(), aspect.to(cells.dtype)], 2)
         hidden = self.tower(evidence.view(count, side, side, -1).permute(0, 3, 1, 2))
         with torch.autocast(hidden.device.type, enabled=False):  # 16 bits are too few for an edge.
-            answers = functional.conv2d(
-                hidden.float(), self.output.weight.float(), self.output.bias.float()
-            )
+            answers = self.output(hidden.float())
         reach, centres = answers[:, 1:].exp() * STRIDE_PX, cell_centres(side, answers.device)
         return answers[:, 0], torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], dim=1)
 

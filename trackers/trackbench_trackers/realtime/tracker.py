@@ -39,7 +39,7 @@ NORM = 0
 
 
 class SiamVGGRealTime(SearchLoop):
-    """A trained head proposes a box in every cell, and an online filter helps to choose among them."""
+    """A trained head proposes a box in every cell, and an online filter helps to choose."""
 
     def __init__(
         self,

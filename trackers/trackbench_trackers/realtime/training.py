@@ -14,9 +14,9 @@ from trackbench_trackers.training.loop import (
     Examples,
     Task,
     Training,
-    hold_then_decay,
 )
 from trackbench_trackers.training.muon import muon_and_adam
+from trackbench_trackers.training.optimisers import hold_then_decay
 from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.mix import read_tracks
@@ -44,7 +44,7 @@ def focal_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 class BoxTask(Task):
-    """The network as training starts it. `searches` are sample batches, on the device to train on."""
+    """The network as training starts it. `searches` are sample batches, on the right device."""
 
     def __init__(self, recipe: Recipe, searches: list[Tensor], vgg16: Path | None) -> None:
         super().__init__()

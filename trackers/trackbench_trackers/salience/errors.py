@@ -10,7 +10,7 @@ from trackbench import Image
 BETA_SQUARED = 0.3  # salience benchmarks weigh precision above recall
 
 Tally = NDArray[np.int64]
-"""How many pixels of each region have each value in the map; (regions, 256). Region 0 is background."""
+"""How many pixels of each region have each map value; (regions, 256). Region 0 is background."""
 
 
 def tally(salience: Image, regions: Image) -> Tally:

@@ -1,4 +1,4 @@
-"""The salience network: VGG-16, transposed convolutions back to full size, and a 1×1 convolution."""
+"""The salience network: VGG-16, transposed convolutions to full size, and a 1×1 convolution."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ DECODER_CHANNELS = (128, 64, 32, 16)
 
 
 class SalienceNetwork(nn.Module):
-    """Pixels (n, 3, side, side) to logits (n, side, side). It was trained on squares of `side_px`."""
+    """Pixels (n, 3, side, side) to logits (n, side, side). It learnt on squares of `side_px`."""
 
     def __init__(self, side_px: int) -> None:
         super().__init__()

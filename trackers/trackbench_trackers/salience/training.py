@@ -13,7 +13,8 @@ from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
 from trackbench_trackers.salience.network import SalienceNetwork
 from trackbench_trackers.salience.recipes import Recipe
-from trackbench_trackers.training.loop import Task, Training, hold_then_decay, published_sgd
+from trackbench_trackers.training.loop import Task, Training
+from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
 from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.masks import MaskedVideo
 from trackbench_trackers.training.sources.mix import Mix, read_masked
@@ -61,9 +62,9 @@ class SalienceTask(Task):
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, (encoder, *decoder) = self.recipe.learning_rate, self.network.children()
         if self.recipe.is_published:
-            return [published_sgd(self.parameters(), rate)]
-        groups = [{"params": part.parameters(), "lr": DECODER_RATE * rate} for part in decoder]
-        return [torch.optim.Adam([{"params": encoder.parameters()}, *groups], rate, fused=True)]
+            return [published_sgd(at_rates({self: rate}))]
+        rates = {encoder: rate} | dict.fromkeys(decoder, DECODER_RATE * rate)
+        return [torch.optim.Adam(at_rates(rates), fused=True)]
 
     def rate_factor(self, progress: float) -> float:
         if self.recipe.is_published:

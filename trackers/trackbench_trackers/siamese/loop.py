@@ -1,4 +1,4 @@
-"""What the Siamese trackers share: crop around the last box, run one tensor program, move the box."""
+"""What Siamese trackers share: crop around the last box, run one tensor program, move the box."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ def check_range(name: str, value: object, low: float, high: float) -> None:
 
 
 class SearchLoop(ABC):
-    """Follows a target in each of `slots` videos at once, with one wait for the device per frame."""
+    """Follows a target in each of `slots` videos, with one wait for the device per frame."""
 
     deterministic = True
 
@@ -90,7 +90,7 @@ class SearchLoop(ABC):
 
     @abstractmethod
     def _search(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        """A few numbers for each slot, and its score maps. `graphs.replayed` says what is allowed."""
+        """A few numbers for each slot, and its score maps, within the rules of `replayed`."""
 
     @abstractmethod
     def _move(self, images: Mapping[int, Image], answers: NDArray[np.float64]) -> None:

@@ -69,8 +69,8 @@ class Response(nn.Module):
     """gain · similarity + bias, where `kind` names the similarity.
 
     `plain` is the papers' dot product and `cosine` is ours. `standardised` is the dot product with
-    mean 0 and variance 1 over a batch, or a frame's scales: SiamVGG's authors end with a batch norm, and
-    leave it in training mode while tracking.
+    mean 0 and variance 1 over a batch, or a frame's scales: SiamVGG's authors end with a batch
+    norm, and leave it in training mode while tracking.
     """
 
     def __init__(self, kind: str) -> None:

@@ -66,7 +66,7 @@ def _siamfc_pytorch(path: Path) -> Checkpoint:
 def _siamfc_matlab(path: Path) -> Checkpoint:
     listed = foreign.read_matlab(path)["net"]["params"]
     state = {one["name"]: foreign.from_matconvnet(one["value"]) for one in listed}
-    backbone = {}
+    backbone: dict[str, Tensor] = {}
     for n in range(1, 6):
         backbone |= {f"conv{n}.weight": state[f"conv{n}f"], f"conv{n}.bias": state[f"conv{n}b"]}
     for n in range(1, 5):

@@ -8,10 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.precision import choose_precision, prepare
 from trackbench_trackers.inference.geometry import EXEMPLAR_PX
+from trackbench_trackers.inference.precision import choose_precision, prepare
 from trackbench_trackers.siamese.network import EMBEDDING_CHANNELS, SiameseNetwork
-from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.siamese.recipes import Recipe
 from trackbench_trackers.siamese.released import load_network
 from trackbench_trackers.training.frozen import calibrated, partly_frozen, principal_components
@@ -20,10 +19,10 @@ from trackbench_trackers.training.loop import (
     Examples,
     Task,
     Training,
-    hold_then_decay,
-    published_sgd,
 )
 from trackbench_trackers.training.muon import muon_and_adam
+from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
+from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.mix import read_tracks
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
@@ -131,15 +130,11 @@ class SiameseTask(Task):
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, network = self.recipe.learning_rate, self.network
         if self.recipe.schedule != "short":
-            return [published_sgd(network.parameters(), rate)]
+            return [published_sgd(at_rates({network: rate}))]
         if self._teacher:
             return muon_and_adam(network, rate)
-        groups = [
-            {"params": network.backbone[:-1].parameters()},
-            {"params": network.backbone[-1].parameters(), "lr": 5 * rate},
-            {"params": network.response.parameters(), "lr": 1e-2},
-        ]
-        return [torch.optim.Adam(groups, rate)]
+        rates = {network.backbone[:-1]: rate, network.backbone[-1]: 5 * rate}
+        return [torch.optim.Adam(at_rates(rates | {network.response: 1e-2}))]
 
     def rate_factor(self, progress: float) -> float:
         if self.recipe.schedule == "steps":

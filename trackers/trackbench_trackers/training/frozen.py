@@ -13,7 +13,7 @@ from trackbench_trackers.inference.stacks import split_at, without_batch_norm
 def frozen(
     layers: nn.Sequential, images: Sequence[Tensor], tap: str | None = None
 ) -> Callable[[Tensor], Tensor]:
-    """Run `layers` as a tracker would, which on a CPU is 3x as fast. `images` are sample batches."""
+    """Run `layers` as a tracker would, in int8 or float16. `images` are sample batches."""
     device = images[0].device
     calibration = calibrated(layers.requires_grad_(False), images)
     return prepare(

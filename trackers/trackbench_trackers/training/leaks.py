@@ -19,11 +19,11 @@ MOST_VIDEOS_COMPARED = 10_000  # per source; each costs the decoding of a frame
 
 
 def benchmark_overlaps(mix: Mix[Item], data: Path) -> Iterator[str]:
-    """A sentence for each source that is a benchmark, or has videos that start like one's in `data`."""
+    """A sentence for each benchmark in the mix, and each video that starts like one in `data`."""
     sequences = dict(_first_frames(data))
     for name, items in mix.sources.items():
         if name.lower() in TEST_SETS:
-            yield f"{name} is a benchmark: scores on it, or on sets that share its videos, will not be valid"
+            yield f"{name} is a benchmark: scores on its videos will not be valid, in any dataset"
             continue
         if name.lower() in KNOWN_OVERLAPS:
             yield f"{name} {KNOWN_OVERLAPS[name.lower()]}"
@@ -33,15 +33,17 @@ def benchmark_overlaps(mix: Mix[Item], data: Path) -> Iterator[str]:
                 image = item.images(0) if isinstance(item, Track) else read_image(item.images[0])
                 likeness = thumbnails @ _thumbnail(image)
                 if likeness.max() > SAME_PICTURE:
-                    yield f"{name}/{item.video} looks like {list(sequences)[likeness.argmax()]}, a test sequence"
+                    twin = list(sequences)[likeness.argmax()]
+                    yield f"{name}/{item.video} looks like {twin}, a test sequence"
 
 
 def _first_frames(data: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
     for name in TEST_SETS:
         if (data / name).is_dir():
-            with suppress(TrackbenchError):  # Annotations without frames give nothing to compare.
+            with suppress(TrackbenchError):  # A broken benchmark must not stop training.
                 for sequence in open_dataset(name, data).sequences:
-                    for image in sequence.frames.read(0, 1):
+                    if sequence.frames.size():
+                        (image,) = sequence.frames.pick([0], len(sequence))
                         yield f"{name}/{sequence.name}", _thumbnail(image)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, distributed, nn
-from torch.optim.optimizer import ParamsT
 from torch.utils.data import DataLoader, Dataset
 
 from trackbench import TrackbenchError, replacing
@@ -34,16 +33,6 @@ class Task(nn.Module, ABC):
     @abstractmethod
     def rate_factor(self, progress: float) -> float:
         """What multiplies every learning rate once this share of the steps is done."""
-
-
-def hold_then_decay(progress: float) -> float:
-    """The rate holds for half of the run and then falls linearly to zero."""
-    return min(1.0, 2 * (1 - progress))
-
-
-def published_sgd(parameters: ParamsT, rate: float) -> torch.optim.SGD:
-    """With the momentum and weight decay that all the papers here use."""
-    return torch.optim.SGD(parameters, rate, momentum=0.9, weight_decay=5e-4, fused=True)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def training_options(out: str) -> Callable[[Command], Command]:
         click.option(
             "--vgg16",
             type=EXISTING_FILE,
-            help="VGG-16 as safetensors, where it is needed.  [default: download timm/vgg16.tv_in1k]",
+            help="VGG-16 as safetensors.  [default: download timm/vgg16.tv_in1k]",
         ),
         click.option("--batch-size", type=POSITIVE, help="Over all processes."),
         click.option("--learning-rate", type=click.FloatRange(min=0, min_open=True)),

@@ -11,7 +11,7 @@ from trackbench import Box, Image
 from trackbench_trackers.inference.crops import crop
 from trackbench_trackers.inference.geometry import EXEMPLAR_PX, exemplar_side
 from trackbench_trackers.training.footage import Camera
-from trackbench_trackers.training.sources.mix import Mix
+from trackbench_trackers.training.sources.mix import Mix, any_of
 from trackbench_trackers.training.sources.track import Track
 from trackbench_trackers.training.subjects import Shot, Subject, enclosing_box
 from trackbench_trackers.training.views import Views
@@ -28,7 +28,7 @@ class PairSampler:
 
     def __call__(self, number: int, rng: Generator) -> tuple[Any, ...]:
         tracks = self.mix.draw_source(rng)
-        track = tracks[rng.integers(len(tracks))]
+        track = any_of(tracks, rng)
         if self.views.is_varied and track.is_cutout:
             pair = self._from_still(Subject.of(track, 0), tracks, rng)
         else:
@@ -53,7 +53,7 @@ class PairSampler:
         if views.is_deformed and rng.random() < 0.2 and not target.is_part:  # A twin would hide it.
             distractor = target.recoloured()
         else:
-            distractor = Subject.of(others[rng.integers(len(others))], 0)
+            distractor = Subject.of(any_of(others, rng), 0)
         shift, angle = self._shift(rng), rng.uniform(0, 2 * np.pi)
         distance_px = rng.uniform(40, 80) * views.exemplar_px / EXEMPLAR_PX
         beside = shift + distance_px * np.array([np.cos(angle), np.sin(angle)])
@@ -113,7 +113,7 @@ class PairSampler:
         return Shot(centre, (across, tall), views.search_px, degrees)
 
     def _background(self, scenes: Sequence[Track], size_px: int, rng: Generator) -> Image:
-        image = scenes[rng.integers(len(scenes))].images(0)
+        image = any_of(scenes, rng).images(0)
         size = np.array(image.shape[1::-1])
         side = size.min() * rng.uniform(0.7, 1) * min(size_px / (2 * self.views.exemplar_px), 1)
         x, y = rng.uniform(side / 2, size - side / 2)

@@ -12,7 +12,6 @@ from torch import Tensor
 from trackbench import TrackbenchError
 from trackbench_trackers.weights.checkpoint import Checkpoint, load_checkpoint
 
-
 MALFORMED = (OSError, EOFError, IndexError, TypeError, ValueError, RuntimeError, AttributeError)
 
 
@@ -63,6 +62,6 @@ def read_matlab(path: Path) -> dict[str, Any]:
 
 
 def from_matconvnet(array: Any) -> Tensor:
-    """An array as torch has it: filters go from (height, width, in, out) to (out, in, height, width)."""
+    """An array as torch has it: filters go from (h, w, in, out) to (out, in, h, w)."""
     tensor = torch.tensor(np.atleast_1d(array), dtype=torch.float32)
     return tensor.permute(3, 2, 0, 1) if tensor.dim() == 4 else tensor

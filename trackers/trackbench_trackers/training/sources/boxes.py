@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -56,8 +57,9 @@ def read_youtube_bb(folder: Path) -> list[Track]:
     path = folder / "yt_bb_detection_train.csv"
     if not path.is_file():
         return []
+    text = BytesIO(path.read_bytes().translate(bytes.maketrans(b";\t", b",,")))
     table = pd.read_csv(
-        path, names=YOUTUBE_COLUMNS.split(), dtype=str, na_filter=False, skipinitialspace=True
+        text, names=YOUTUBE_COLUMNS.split(), dtype=str, na_filter=False, skipinitialspace=True
     )
     table = table[table.presence.str.lower().str.strip() == "present"]
     # Videos keep vanishing from YouTube, so rows without a frame are normal.
@@ -89,11 +91,12 @@ def read_youtube_bb(folder: Path) -> list[Track]:
 
 @dataclass(frozen=True)
 class _SequenceFrames:
-    read: Callable[[int, int], Iterable[Image]]
+    pick: Callable[[list[int], int], Iterable[Image]]
+    length: int
     numbers: NDArray[np.int64]
 
     def __call__(self, index: int) -> Image:
-        (image,) = self.read(self.numbers[index], self.numbers[index] + 1)
+        (image,) = self.pick([self.numbers[index]], self.length)
         return image
 
 
@@ -104,8 +107,8 @@ def read_dataset(name: str, data: Path) -> list[Track]:
         sequence.check_frames()
         if len(numbers := np.flatnonzero(sequence.visible)):
             tags = np.array([*sequence.tags.values()], dtype=bool).reshape(-1, len(sequence))
-            changes = tuple(np.flatnonzero(np.diff(tags[:, numbers]).any(axis=0)) + 1)
-            images = _SequenceFrames(sequence.frames.read, numbers)
+            changes = tuple((np.flatnonzero(np.diff(tags[:, numbers]).any(axis=0)) + 1).tolist())
+            images = _SequenceFrames(sequence.frames.pick, len(sequence), numbers)
             boxes = sequence.boxes[numbers]
             tracks.append(Track(sequence.name, numbers, boxes, images, tag_changes=changes))
     return tracks

@@ -73,7 +73,7 @@ def read_duts(folder: Path) -> list[MaskedVideo]:
 
 
 def read_segtrack(folder: Path) -> list[MaskedVideo]:
-    """JPEGImages/<video>/ and GroundTruth/<video>/, with a subfolder per object if it has several"""
+    """JPEGImages/<video>/ and GroundTruth/<video>/, with a subfolder for each of several objects"""
     videos = []
     for video in sorted(folder.glob("JPEGImages/*/")):
         truth, images = folder / "GroundTruth" / video.name, images_in(video)

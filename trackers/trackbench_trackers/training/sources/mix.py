@@ -56,6 +56,10 @@ def _read(readers: Mapping[str, Callable[[Path], list[Item]]], name: str, data: 
     return []
 
 
+def any_of(items: Sequence[Item], rng: Generator) -> Item:
+    return items[int(rng.integers(len(items)))]
+
+
 @dataclass(frozen=True)
 class Mix(Generic[Item]):
     """Sources by name, and how often each is drawn from."""
@@ -74,8 +78,7 @@ class Mix(Generic[Item]):
         return list(self.sources.values())[rng.choice(len(ratios), p=ratios / ratios.sum())]
 
     def draw(self, rng: Generator) -> Item:
-        items = self.draw_source(rng)
-        return items[rng.integers(len(items))]
+        return any_of(self.draw_source(rng), rng)
 
     def split(self) -> tuple["Mix[Item]", "Mix[Item]"]:
         """What to train on, and every tenth video to validate on. No video is in both."""

@@ -1,0 +1,75 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from trackbench_trackers.inference import int8, lenses
+from trackbench_trackers.inference.crops import crop
+from trackbench_trackers.inference.stacks import without_batch_norm
+from trackbench_trackers.siamese.network import alexnet
+
+needs_int8 = pytest.mark.skipif(not int8.available(), reason="needs an x86 CPU")
+
+
+def test_a_crop_on_whole_pixels_copies_them_and_fills_the_outside():
+    image = np.arange(48, dtype=np.uint8).reshape(4, 4, 3)
+    patch = crop(image, (1, 2), (4, 4), 4, fill=(99, 99, 99))
+    np.testing.assert_array_equal(patch[:, 1:], image[:, :3])
+    assert (patch[:, 0] == 99).all()
+
+
+def test_the_gpus_crops_equal_opencvs(scene, monkeypatch):
+    monkeypatch.setattr(lenses, "FIRST_CAPACITY_PX", 100 * 100)
+    (image, *_), _ = scene
+    host, device = lenses.HostLens(2, 2, 64), lenses.DeviceLens(2, 2, 64, torch.device("cpu"))
+    for lens in (host, device):
+        assert not lens.load(0, image[:90, :70].copy(), (5.3, 80.6), (50.0, 171.5))
+        is_outgrown = lens.load(1, image, (100.2, 90.0), (33.3, 64.0))
+        assert is_outgrown == (lens is device)
+    differences = (host.crops().float() - device.crops().float()).abs()
+    assert differences.mean() < 0.3
+    assert differences.max() <= 8  # OpenCV 4 places samples to a 32nd of a pixel.
+
+
+def test_folding_batch_norms_changes_nothing():
+    torch.manual_seed(0)
+    layers, pixels = alexnet(batch_norm=True), torch.rand(2, 3, 87, 87) * 255
+    layers(pixels)  # gives the norms statistics
+    folded = without_batch_norm(layers)
+    assert not any(isinstance(layer, nn.BatchNorm2d) for layer in folded)
+    torch.testing.assert_close(folded(pixels), layers.eval()(pixels))
+
+
+@needs_int8
+def test_int8_features_are_near_float32_on_every_instruction_set():
+    """Black and white noise gives the largest sums, which would saturate without 7-bit weights."""
+    script = """if True:
+        import torch
+        from trackbench_trackers.inference.precision import prepare
+        from trackbench_trackers.siamese.released import load_network
+        from trackbench_trackers.weights.checkpoint import SHIPPED
+        torch.manual_seed(0)
+        pixels = torch.randint(2, (1, 3, 16, 16), dtype=torch.uint8).mul(255)
+        pixels = pixels.repeat_interleave(8, 2).repeat_interleave(8, 3)
+        network, ranges = load_network(SHIPPED / "siamvgg.safetensors", "siamvgg")
+        layers, cpu = network.backbone, torch.device("cpu")
+        fast, exact = (
+            prepare(layers, ranges, precision, cpu, pixels.shape)(pixels).flatten()
+            for precision in ("int8", "float32")
+        )
+        print(torch.cosine_similarity(fast, exact, dim=0).item())
+    """
+    cosines = [
+        float(
+            subprocess.check_output(
+                [sys.executable, "-c", script], env=os.environ | {"ONEDNN_MAX_CPU_ISA": isa}
+            )
+        )
+        for isa in ("SSE41", "AVX2", "ALL")
+    ]
+    assert min(cosines) > 0.98
+    assert max(cosines) - min(cosines) < 1e-3

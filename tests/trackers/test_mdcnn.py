@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import torch
+
+from builders import otb_video, trajectories
+from trackbench_trackers.mdcnn import allocation, tracking
+from trackbench_trackers.mdcnn.boxes import Sampler, centred, overlaps
+from trackbench_trackers.mdcnn.features import CroppedView, PooledView
+from trackbench_trackers.mdcnn.regression import BoxRegressor
+from trackbench_trackers.mdcnn.released import load_network
+from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
+from trackbench_trackers.training.sources.track import Track
+from trackbench_trackers.weights.checkpoint import SHIPPED, load_checkpoint
+
+TARGET = np.array([160.0, 120, 40, 60])
+
+
+@pytest.fixture
+def brief(monkeypatch):
+    """Less online learning, where only the wiring is under test."""
+    for name, value in {"FIRST_STEPS": 3, "UPDATE_STEPS": 1, "FAR_REGIONS": 0}.items():
+        monkeypatch.setattr(tracking, name, value)
+
+
+def track_of(widths, **fields):
+    boxes = np.array([(0, 0, width, 20) for width in widths], dtype=float)
+    return Track("v", np.arange(len(boxes)), boxes, None, **fields)
+
+
+def test_ten_frames_share_their_samples_by_a_gaussian():
+    assert allocation.allocate(10, 50).tolist() == [0, 0, 9, 65, 176, 176, 65, 9, 0, 0]
+
+
+def test_every_allocation_adds_up_and_its_shape_can_be_set():
+    for frames in range(1, 60):
+        assert allocation.allocate(frames, 200, spread=0.01).sum() == 200 * frames
+    assert allocation.allocate(4, 50, spread=np.inf).tolist() == [50] * 4
+    assert allocation.allocate(15, 50, peak=0.1).argmax() == 1
+
+
+def test_frames_are_grouped_by_tags_then_by_size_then_in_chunks():
+    widths = [20, 21, 22, 40, 41]
+    assert allocation.groups(track_of(widths, tag_changes=(1,))) == [range(1), range(1, 5)]
+    assert allocation.groups(track_of(widths)) == [range(3), range(3, 5)]
+    assert allocation.groups(track_of([20] * 60)) == [range(30), range(30, 60)]
+
+
+@pytest.mark.parametrize(
+    "sampler", [tracking.POSITIVES, tracking.NEGATIVES, tracking.FAR_NEGATIVES]
+)
+def test_samples_keep_to_their_overlaps_and_the_image(sampler):
+    boxes = sampler.draw(TARGET, 200, (320, 240), np.random.default_rng(0))
+    (low, high), found = sampler.overlap, overlaps(boxes, TARGET)
+    assert len(boxes) == 200
+    assert low <= found.min() <= found.max() <= high
+    assert ((boxes[:, :2] >= 0) & (boxes[:, :2] <= (320, 240))).all()
+
+
+def test_regression_undoes_an_offset_that_the_features_show():
+    boxes = Sampler("uniform", 0.2, 1.2).draw(TARGET, 300, (320, 240), np.random.default_rng(0))
+    features = torch.from_numpy(boxes - TARGET) * 10
+    refined = BoxRegressor(features, boxes, TARGET).refine(features, boxes)
+    assert overlaps(refined, TARGET).mean() > 0.95 > 0.75 > overlaps(boxes, TARGET).mean()
+
+
+@torch.no_grad()
+def test_mdnets_pooled_features_are_those_of_its_crops(scene):
+    (image, *_), (box, *_) = scene
+    network, _ = load_network(SHIPPED / "mdnet.safetensors", "mdnet")
+    layout, target = network.layout, centred(box)
+    on_a_cell = target + np.array([*(16 * target[2:] / layout.target_px), 0, 0])
+    boxes = np.array([target, on_a_cell])
+    cropped = CroppedView(network.trunk, layout, image).describe(boxes)
+    pooled = PooledView(network.dense_trunk(), layout, image, target, ()).describe(boxes)
+    assert torch.cosine_similarity(cropped, pooled).min() > 0.999
+
+
+@pytest.mark.parametrize("kind", [MDNet, SalienceMDCNN])
+def test_a_tracker_follows_a_shift(kind, scene):
+    (image, *_), (box, *_) = scene
+    tracker = kind()
+    tracker.init(image, tuple(box))
+    moved = centred(tracker.update(np.roll(image, (9, -14), axis=(0, 1))))
+    assert overlaps(moved[None], centred(box + np.array([-14, 9, 0, 0]))) > 0.7
+
+
+@pytest.mark.parametrize("kind", [MDNet, SalienceMDCNN])
+def test_a_seed_repeats_exactly_and_another_differs(kind, scene, brief):
+    (first, *later), (box, *_) = scene
+
+    def boxes(seed):
+        tracker = kind(seed=seed)
+        tracker.init(first, tuple(box))
+        return [tracker.update(image) for image in later[:2]]
+
+    assert boxes(1) == boxes(1) != boxes(2)
+
+
+def test_a_run_does_not_depend_on_the_runs_before_it(cli):
+    for name in "ab":
+        otb_video(name, [(10, 10, 20, 20)] * 2)
+    cli("run --tracker mdnet --dataset mine --name both")
+    cli("run --tracker mdnet --dataset mine --name one --sequences b")
+    assert trajectories("results/mine/one").items() < trajectories("results/mine/both").items()
+
+
+def test_the_ablation_varies_only_the_transferred_layers(cli, small_sets, vgg16):
+    otb_video("a", [(10, 10, 20, 20)] * 2)
+    ablate = f"train salience-ablation --vgg16 {vgg16} --dataset mine --layers 2 --seeds 1 --out ."
+    assert "seed 0" in cli(ablate, "--steps", 1).stdout
+    assert "transferred=2" in load_checkpoint("transferred2.safetensors", "salience-mdcnn").recipe
+    assert "choose another --out" in cli.refusal(ablate, "--steps", 2)

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from trackbench_trackers.inference.crops import crop
+from trackbench_trackers.realtime.filters import KERNEL, OnlineFilters
+from trackbench_trackers.realtime.tracker import SiamVGGRealTime
+
+
+@pytest.fixture(scope="module")
+def tracker():
+    return SiamVGGRealTime()
+
+
+def test_a_filter_is_a_convolution_that_learns_its_labels():
+    torch.manual_seed(0)
+    filters = OnlineFilters(slots=2, memory=3, side=8, device=torch.device("cpu"))
+    filters.maps.normal_()
+    filters.labels[:, :, 27], filters.shares[:], filters.is_learning[0] = 1, 1 / 3, 1
+    filters.learn(steps=20)
+    scores = filters.scores(filters.maps, filters.weights)
+    assert scores[0].clamp(min=0) == pytest.approx(filters.labels[0], abs=0.05)
+    assert not filters.weights[1].any()
+    kernel = filters.weights[0].T.reshape(1, -1, KERNEL, KERNEL).flip(2, 3)
+    convolved = functional.conv2d(filters.maps[0].mT.unflatten(2, (8, 8)), kernel, padding="same")
+    torch.testing.assert_close(scores[0], convolved.flatten(1))
+
+
+def test_the_box_follows_a_change_of_shape(tracker, scene):
+    (image, *_), (box, *_) = scene
+    centre, size, grey = box[:2] + box[2:] / 2, box[2:], (99, 99, 99)
+    tracker.init(crop(image, centre, (300, 300), 300, grey), (*(150 - size / 2), *size))
+    for _ in range(12):
+        found = tracker.update(crop(image, centre, (300 / 1.3, 300 / 0.8), 300, grey))
+    assert found[2:] == pytest.approx(size * (1.3, 0.8), rel=0.12)
+
+
+def test_it_waits_out_blank_frames_and_finds_the_target_again(tracker, scene):
+    (image, *_), (box, *_) = scene
+    tracker.init(image, tuple(box))
+    for _ in range(10):
+        assert tracker.update(np.zeros_like(image)) == pytest.approx(box)
+    for _ in range(3):
+        found = tracker.update(np.roll(image, 50, axis=1))
+    assert found == pytest.approx(box + np.array([50, 0, 0, 0]), abs=5)
