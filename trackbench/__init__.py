@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from trackbench.benchmarks import BENCHMARKS
     from trackbench.catalogue import open_dataset
     from trackbench.core.atomic import replacing
-    from trackbench.core.frames import read_image
+    from trackbench.core.images import read_image
     from trackbench.core.tracker import Box, Image, Reply, Tracker
     from trackbench.errors import TrackbenchError
 
@@ -42,7 +42,7 @@ def __getattr__(name: str) -> Any:
         "errors",
         "core.atomic",
         "core.tracker",
-        "core.frames",
+        "core.images",
         "benchmarks",
         "catalogue",
         "api",

@@ -7,20 +7,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from importlib import import_module, util
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, cast
 
 from trackbench.core.tracker import Tracker
 from trackbench.errors import TrackbenchError
+from trackbench.registry import ADAPTERS, TRACKERS, registered
 
-TRACKERS, ADAPTERS = "trackbench.trackers", "trackbench.adapters"
 TRUTH_WORDS = {"true": True, "false": False, "none": None}
-
-
-def registered(group: str = TRACKERS) -> dict[str, EntryPoint]:
-    """Installed plug-ins by name. None of them is imported."""
-    return {point.name: point for point in sorted(entry_points(group=group), key=lambda p: p.name)}
 
 
 @dataclass(frozen=True)
@@ -115,7 +109,7 @@ def adapted(candidate: object, adapter: str = "auto") -> Tracker:
 def _import(target: str) -> Callable[..., object]:
     source, _, name = target.rpartition(":")
     if not source:
-        if name not in (trackers := registered()):
+        if name not in (trackers := registered(TRACKERS)):
             raise TrackbenchError(
                 f"no tracker {name!r}; give file.py:Class, module:Class or one of "
                 + ", ".join(trackers)

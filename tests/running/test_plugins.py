@@ -121,7 +121,7 @@ def test_the_example_plug_in_passes_check_and_beats_standing_still(cli, demo_roo
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("--help", "numpy"),
+        ("--help", "numpy importlib.metadata"),
         ("list", "torch cv2"),
         ("score mine", "torch cv2 matplotlib pandas jinja2"),
     ],
@@ -134,3 +134,13 @@ def test_commands_import_only_what_they_need(cli, command, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {*unwanted.split(), "trackbench_trackers"}
+
+
+def test_a_plug_in_adds_a_command_that_list_names(cli, monkeypatch):
+    write("site/extra-1.dist-info/METADATA", "Name: extra\nVersion: 1\n")
+    write("site/extra-1.dist-info/entry_points.txt", "[trackbench.commands]\nwave = waving:wave\n")
+    write("site/waving.py", "import click\nwave = click.command('wave')(lambda: click.echo('hi'))")
+    monkeypatch.syspath_prepend(Path("site").absolute())
+    assert "waving:wave" in cli("list").stdout
+    assert cli("wave").stdout == "hi\n"
+    assert "No such command" in cli("waive", status=2).stderr

@@ -1,25 +1,25 @@
 """Commands for what is installed: `list` and `train`."""
 
-from importlib.metadata import entry_points
 from pathlib import Path
 
 import click
 
 from trackbench.cli import options
+from trackbench.errors import TrackbenchError
+from trackbench.registry import COMMANDS, TRACKERS, TRAINERS, registered
 
 
 @click.command("list")
 @options.data_root
 def list_installed(data: Path | None) -> None:
-    """List the installed trackers, and the benchmarks with what is on disk of each."""
+    """List the installed trackers and plug-in commands, and the datasets on disk."""
     from trackbench.benchmarks import BENCHMARKS
     from trackbench.catalogue import data_root, open_dataset
-    from trackbench.errors import TrackbenchError
-    from trackbench.plugins import registered
 
-    click.echo("Trackers")
-    for name, point in registered().items():
-        click.echo(f"  {name:<18} {point.value}")
+    for title, group in (("Trackers", TRACKERS), ("\nCommands from plug-ins", COMMANDS)):
+        click.echo(title)
+        for name, point in registered(group).items():
+            click.echo(f"  {name:<18} {point.value}")
     root = data_root(data)
     click.echo(f"\nDatasets in {root}")
     others = sorted({path.name for path in root.glob("[!.]*/")} - BENCHMARKS.keys())
@@ -40,18 +40,18 @@ class Pluggable(click.Group):
 
     plugin_group: str
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*self.commands, *entry_points(group=self.plugin_group).names})
-
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.commands:
             return self.commands[cmd_name]
-        points = entry_points(group=self.plugin_group, name=cmd_name)
-        return next((point.load() for point in points), None)
+        point = registered(self.plugin_group).get(cmd_name)
+        return point.load() if point else None
 
 
 class Trainers(Pluggable):
-    plugin_group = "trackbench.trainers"
+    plugin_group = TRAINERS
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(registered(TRAINERS))
 
 
 @click.group(cls=Trainers)

@@ -6,12 +6,13 @@ import click
 
 from trackbench.cli import data, figures, plugins, results, running, sweeping, videos
 from trackbench.errors import TrackbenchError
+from trackbench.registry import COMMANDS
 
 
 class Root(plugins.Pluggable):
     """Shows what the user can fix as a message, and not as a traceback."""
 
-    plugin_group = "trackbench.commands"
+    plugin_group = COMMANDS
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -22,7 +23,11 @@ class Root(plugins.Pluggable):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Root,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Plug-ins add more commands, such as `salience`; `trackbench list` names them.",
+)
 @click.version_option(package_name="trackbench")
 def main() -> None:
     """Evaluate single-object visual trackers under the OTB and VOT protocols.

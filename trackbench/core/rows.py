@@ -1,6 +1,8 @@
 """The one reader of text files with numbers: annotations, tags, results and times."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, repeat
 from pathlib import Path
@@ -99,28 +101,33 @@ def read_flags(path: Path) -> Flags:
 
 def format_rows(values: Floats, decimals: int) -> list[str]:
     """A line per row, without the padding."""
-    cell = f"%.{decimals}f"
-    lines = (",".join([cell] * len(row)) % tuple(row) for row in values.tolist())
+    row = ",".join([f"%.{decimals}f"] * values.shape[1]) + "\n"
+    lines = (row * len(values) % tuple(values.ravel().tolist())).splitlines()
     return [line if line.startswith("nan") else line.split(",nan")[0] for line in lines]
 
 
 def _parse(path: Path, lines: list[str], numbers: NDArray[np.int64], comma: str | None) -> Rows:
     """Hand lines to numpy, those with equally many commas together. ValueError if it cannot."""
+    if lines and len(lines) * (lines[0].count(",") + 1) <= limits.NUMBERS_PER_FILE:
+        with suppress(ValueError):  # In most files all lines are alike, which needs no sorting out.
+            if len(values := _numbers(lines, comma)) == len(lines):
+                return Rows(path, values, np.full(len(lines), values.shape[1]), numbers)
     if not all(map(str.strip, lines)):
         raise ValueError("blank lines")
     commas = np.fromiter(map(str.count, lines, repeat(",")), np.int64, len(lines))
     if len(lines) * (commas.max(initial=0) + 1) > limits.NUMBERS_PER_FILE:
         raise TrackbenchError(f"{path} is past the limit of {limits.NUMBERS_PER_FILE:,} numbers")
     groups = [commas == count for count in np.flatnonzero(np.bincount(commas))]
-    blocks = [
-        np.loadtxt(compress(lines, group.tolist()), delimiter=comma, comments=None, ndmin=2)
-        for group in groups
-    ]
+    blocks = [_numbers(compress(lines, group.tolist()), comma) for group in groups]
     values = np.full((len(lines), max((block.shape[1] for block in blocks), default=0)), np.nan)
     widths = np.zeros(len(lines), dtype=np.int64)
     for group, block in zip(groups, blocks, strict=True):
         values[group, : block.shape[1]], widths[group] = block, block.shape[1]
     return Rows(path, values, widths, numbers)
+
+
+def _numbers(lines: Iterable[str], comma: str | None) -> Floats:
+    return np.loadtxt(lines, delimiter=comma, comments=None, ndmin=2)
 
 
 def _tidy(path: Path, lines: list[str]) -> dict[int, str]:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from trackbench.core.frames import ImageFolder, read_image
+from trackbench.core.frames import ImageFolder
+from trackbench.core.images import read_image
 from trackbench.core.sequence import Sequence
 from trackbench.errors import TrackbenchError
 

@@ -4,7 +4,8 @@ import re
 from functools import partial
 from pathlib import Path
 
-from trackbench.core.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile, check_size
+from trackbench.core.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile
+from trackbench.core.images import check_size
 from trackbench.core.rows import read_text
 from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import (

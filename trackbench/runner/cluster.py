@@ -33,9 +33,6 @@ class Remote:
         outcome: Outcome = self._ask(jobs)
         return outcome
 
-    def close(self) -> None:
-        """The processes belong to the cluster's workers; `connected` ends them."""
-
     def _ask(self, jobs: list[Job]) -> Any:
         from distributed import CancelledError, KilledWorker
 

@@ -34,11 +34,12 @@ class Isolated:
     ) -> None:
         self._launch, self._environment, self._stop = launch, environment, stop
         self._identity: Identity | None = None
+        self._is_started = False
         self._cleanup = ExitStack()
 
     def identify(self) -> Identity:
         if self._identity is None:
-            self._start()
+            self.start()
             self._identity = self._ask(self._launch, None, lambda frame: None)
         assert self._identity is not None
         return self._identity
@@ -58,7 +59,10 @@ class Isolated:
         finally:
             self._kill()
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        """Have Python start up in the background. The tracker is not loaded until it is needed."""
+        if self._is_started:
+            return
         keep = self._cleanup.enter_context
         self._connection, far_end = Pipe()
         keep(self._connection)
@@ -82,9 +86,10 @@ class Isolated:
             far_end.close()
             os.close(lifeline)
         self._cleanup.callback(_kill_group, self._process)
+        self._is_started = True
 
     def _kill(self) -> None:
-        self._identity = None
+        self._identity, self._is_started = None, False
         self._cleanup.close()
 
     def _ask(self, request: object, sequence: str | None, on_frame: Callable[[int], None]) -> Any:

@@ -94,8 +94,6 @@ class Executor(Protocol):
         `on_frame` is told now and then how far the first job is.
         """
 
-    def close(self) -> None: ...
-
 
 def seed_globals(seed: int) -> None:
     """Seed the generators that a tracker may draw from without being handed one."""

@@ -39,15 +39,16 @@ class Placement:
 def open_executors(
     launch: Launch, placement: Placement, count: int, stop: threading.Event
 ) -> Iterator[list[Executor]]:
+    """`count` executors, which are closed afterwards."""
     with ExitStack() as stack:
-        executors: list[Executor]
         if placement.in_process:
-            executors = [Host(launch)]
+            yield [stack.enter_context(closing(Host(launch)))]
         elif placement.scheduler:
-            executors = [stack.enter_context(cluster.connected(placement.scheduler, launch, stop))]
-            executors *= count
+            yield [
+                stack.enter_context(cluster.connected(placement.scheduler, launch, stop))
+            ] * count
         else:
-            executors = [
-                Isolated(launch, one, stop) for one in devices.shares(count, launch.device)
-            ]
-        yield [stack.enter_context(closing(executor)) for executor in executors]
+            shares = devices.shares(count, launch.device)
+            workers = [stack.enter_context(closing(Isolated(launch, one, stop))) for one in shares]
+            workers[0].start()
+            yield [*workers]

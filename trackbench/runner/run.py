@@ -33,10 +33,10 @@ def run_tracker(
         raise TrackbenchError(
             "a real-time score depends on how long each frame takes alone; drop --batch"
         )
-    check_runnable(dataset, experiment)
     store, stop = OwnResults(folder, experiment), threading.Event()
     count = min(placement.at_once(experiment), math.ceil(len(dataset.sequences) / launch.batch))
     with open_executors(launch, placement, count, stop) as executors:
+        check_runnable(dataset, experiment)  # while the first worker starts
         identity = executors[0].identify()
         with store.locked():
             record = reconcile(store, dataset, describe(launch, identity, experiment), force)

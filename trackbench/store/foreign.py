@@ -132,7 +132,7 @@ class ForeignResults:
         if len(box) == 0 or not np.any(box[:, 2:] > 0):
             return  # Some trackers report nothing for the frame that they were given.
         corners = np.hstack([box[:, :2], box[:, 2:] - box[:, :2] - sequence.origin])
-        as_sizes, as_corners = box_overlap(box, truth)[0], box_overlap(corners, truth)[0]
+        as_sizes, as_corners = box_overlap(np.vstack([box, corners]), truth).tolist()
         if self._experiment.name != "sre" and as_corners > max(as_sizes + 0.01, 0.8):
             raise TrackbenchError(
                 f"{path}, line 1: the boxes are corners x1, y1, x2, y2, going by the first frame's "

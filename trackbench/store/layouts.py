@@ -1,5 +1,6 @@
 """Where other toolkits keep a sequence's result files and time files."""
 
+import os
 import re
 from pathlib import Path
 
@@ -55,10 +56,16 @@ def _run_files(folder: Path) -> list[Path]:
 
 def find_seconds(runs: list[Path]) -> list[Floats]:
     """Each run's times: from a file of its own, or its column in the sequence's file."""
-    shared = runs[0].with_name(f"{runs[0].stem.removesuffix('_001')}_time.txt")
-    columns = list(formats.read_seconds(shared).T) if shared.exists() else []
+    shared = _beside(runs[0], f"{runs[0].stem.removesuffix('_001')}_time.txt")
+    columns = list(formats.read_seconds(shared).T) if shared else []
     for path in runs[len(columns) :]:
-        names = (f"{path.stem}_time.value", f"{path.stem}_time.txt", f"times/{path.stem}_time.txt")
-        own = next((path.parent / name for name in names if (path.parent / name).exists()), None)
+        stem = path.stem
+        own = _beside(path, f"{stem}_time.value", f"{stem}_time.txt", f"times/{stem}_time.txt")
         columns.append(formats.read_seconds(own).ravel() if own else np.empty(0))
     return columns[: len(runs)]
+
+
+def _beside(path: Path, *names: str) -> Path | None:
+    """The first of these files in the path's folder. Most are absent, and a Path each is slow."""
+    folder = path.parent
+    return next((folder / name for name in names if os.access(f"{folder}/{name}", os.F_OK)), None)
