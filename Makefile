@@ -26,6 +26,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: $(VENV)/.installed  ## Time every command beside the peers; see docs/performance.md
+	$(BIN)/python benchmarks/bench.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

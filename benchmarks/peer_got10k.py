@@ -1,7 +1,6 @@
 """got10k doing a job on OTB, with its downloads and plots off. Run in got10k's environment.
 
-peer_got10k.py score DATA RESULTS LABEL...
-peer_got10k.py run DATA RESULTS
+peer_got10k.py run|score
 """
 
 import sys
@@ -22,11 +21,12 @@ class Reader(Tracker):
         return self.box
 
 
-job, data, results, *labels = sys.argv[1:]
+(job,) = sys.argv[1:]
 OTB._download = OTB._check_integrity = ExperimentOTB.plot_curves = lambda *arguments: None
-experiment = ExperimentOTB(data, 2015, results, str(Path(results, "reports")))
+experiment = ExperimentOTB("datasets/otb100", 2015, "out" if job == "run" else "results", "out")
 if job == "run":
     experiment.run(Reader("Reader"))
 else:
+    labels = [path.name for path in Path("results/OTB2015").iterdir()]
     for label, scores in experiment.report(labels).items():
         print(label, scores["overall"]["success_score"], scores["overall"]["precision_score"])

@@ -2,11 +2,14 @@
 
 
 class Reader:
+    def __init__(self, column=0):
+        self.column = column
+
     def init(self, image, box):
         self.box = box
 
     def update(self, image):
-        image[0, 0].sum()
+        image[0, self.column].sum()
         return self.box
 
 
