@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: gpu-check demo test lint
+.PHONY: gpu-check demo test lint bench
 
 demo: $(VENV)/.installed  ## Run two trackers on generated video, then score and plot them
 	$(BIN)/trackbench run --tracker static --dataset demo

@@ -1,6 +1,7 @@
 """The process that an isolated tracker lives in. `isolation` starts it and talks to it."""
 
 import faulthandler
+import gc
 import mmap
 import os
 import signal
@@ -49,6 +50,7 @@ def serve(channel: int, lifeline: int, pulse: int, crash_log: int) -> None:
         os.set_inheritable(descriptor, False)
     threading.Thread(target=_die_with_parent, args=[lifeline], daemon=True).start()
     faulthandler.enable(crash_log, all_threads=False)
+    gc.freeze()  # Collections, in timed calls and at the end, then pass over the toolkit's modules.
     connection = Connection(channel)
     try:
         host = Host(connection.recv(), Pulse(pulse))

@@ -22,6 +22,7 @@ Bounds = tuple[int, int]
 """The last column and row that count."""
 
 CROSSINGS_AT_ONCE = 2**20
+SAMPLED_SPANS = np.array([4, 2, 6, 1, 7, 3, 5, 0, 8]) / 8  # of a region's, from top to bottom
 
 
 def raster_overlap(
@@ -69,15 +70,16 @@ class Misses:
         canvas = np.full((len(truth), 2), bounds, dtype=np.int32).T
         # In small parts, so that a run's memory does not grow with the sequence.
         parts = stretches([polygons], canvas, CROSSINGS_AT_ONCE // 16)
-        self._inner = np.vstack([_inner_pixels(polygons[..., p], canvas[:, p]) for p in parts])
+        self._spans = np.vstack([_inner_spans(polygons[..., p], canvas[:, p]) for p in parts])
 
     def at(self, frame: int, region: Floats) -> bool:
-        # A box that holds one of the truth's pixels, with a margin for rounding, is no miss. That
-        # settles nearly every frame, far more cheaply than measuring the overlap.
+        # A box that holds one of the truth's pixels, with a margin for rounding, is no miss. A few
+        # rows settle nearly every frame, far more cheaply than measuring the overlap.
         if len(region) == 4:
-            (x, y, width, height), (column, row) = region.tolist(), self._inner[frame].tolist()
-            if x + 1 <= column <= x + width - 1 and y + 1 <= row <= y + height - 1:
-                return False
+            x, y, width, height = region.tolist()
+            for row, left, right in self._spans[frame].tolist():
+                if y + 1 <= row <= y + height - 1 and max(left, x + 1) <= min(right, x + width - 1):
+                    return False
         truth = self._truth[frame : frame + 1]
         return bool(raster_overlap(truth, region[None], self._bounds)[0] <= 0)
 
@@ -135,11 +137,19 @@ def _areas(boxes: Pixels) -> Floats:
     return np.asarray(np.maximum(boxes[2:] - boxes[:2] + 1, 0).prod(axis=0, dtype=np.float64))
 
 
-def _inner_pixels(polygons: Polygons, canvas: Pixels) -> Floats:
-    """Column and row of a filled pixel that is off the image's edge, or NaN; (frames, 2)."""
+def _inner_spans(polygons: Polygons, canvas: Pixels) -> Pixels:
+    """Row, left and right of some filled spans, off the image's edge; (frames, samples, 3).
+
+    Where there is none, right is less than left.
+    """
     spans = scan(polygons, canvas, vot2015=False)
     filled = spans.per_frame > 0
-    middle = (np.cumsum(spans.per_frame) - (spans.per_frame + 1) // 2)[filled]
-    pixels = np.full((len(filled), 2), np.nan)
-    pixels[filled] = np.c_[(spans.left[middle] + spans.right[middle]) // 2, spans.row[middle]]
-    return np.where((pixels > 0) & (pixels < canvas.T), pixels, np.nan)
+    counts = spans.per_frame[filled, None]
+    picked = np.cumsum(counts)[:, None] - counts + (SAMPLED_SPANS * (counts - 1)).astype(np.int64)
+    row, (last_column, last_row) = spans.row[picked], canvas[:, filled, None]
+    right = np.where(
+        (row > 0) & (row < last_row), np.minimum(spans.right[picked], last_column - 1), 0
+    )
+    inner = np.full((len(filled), len(SAMPLED_SPANS), 3), (0, 1, 0), dtype=np.int32)
+    inner[filled] = np.dstack([row, np.maximum(spans.left[picked], 1), right])
+    return inner
