@@ -20,8 +20,8 @@ from jobs import GENERATED, JOBS, OUTPUTS, Job
 
 HERE = Path(__file__).parent.absolute()
 WORK = HERE.parent / "build/bench"
-MOST_ROUNDS = 15
-ROUNDS_SECONDS, TARGET_ROUNDS_SECONDS = 1.5, 10  # Another round starts until this much is spent.
+MOST_ROUNDS = 7
+ROUNDS_SECONDS, TARGET_ROUNDS_SECONDS = 1.5, 20  # Another round starts until this much is spent.
 # The user's data root and allocator settings must favour neither side.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("TRACKBENCH_", "MALLOC_"))}
 IMPORTS = (

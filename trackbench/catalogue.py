@@ -53,6 +53,10 @@ class Dataset:
         shares = self.benchmark.shares if self.benchmark.is_otb_subset else None
         return [subfolder(results, name) for name in (self.name, shares) if name]
 
+    def label_folder(self, results: Path, label: str) -> Path:
+        """Where a label's results are written."""
+        return self.result_folders(results)[0] / safe_name(label, "label")
+
 
 def data_root(data: str | Path | None) -> Path:
     return Path(data or os.environ.get("TRACKBENCH_DATA") or "datasets").expanduser().absolute()
@@ -128,9 +132,10 @@ def _list_benchmark(name: str, root: Path) -> Listing:
 
 def _recognise(name: str, root: Path) -> tuple[Benchmark, Listing]:
     place = subfolder(root, name)
-    for look in (_list_here, _list_inside):
+    for is_inside in (False, True):
         for layout in LAYOUTS:
-            if any((listing := look(layout, place)).values()):
+            listing = _list_inside(layout, place) if is_inside else layout.reader(place)
+            if any(listing.values()):
                 is_vot = name.lower().startswith("vot")
                 return replace(layout, experiment="baseline" if is_vot else "ope"), listing
     layouts = "".join(f"\n  {layout.layout}" for layout in LAYOUTS)
@@ -144,11 +149,7 @@ def _recognise(name: str, root: Path) -> tuple[Benchmark, Listing]:
 
 def _list(benchmark: Benchmark, folder: Path) -> Listing:
     """Read a folder, or else the one folder inside it that an archive unpacked to."""
-    return _list_here(benchmark, folder) or _list_inside(benchmark, folder)
-
-
-def _list_here(benchmark: Benchmark, folder: Path) -> Listing:
-    return benchmark.reader(folder)
+    return benchmark.reader(folder) or _list_inside(benchmark, folder)
 
 
 def _list_inside(benchmark: Benchmark, folder: Path) -> Listing:

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from trackbench.api.conventions import finish, frame_of
 from trackbench.catalogue import open_dataset
-from trackbench.core.names import safe_name
 from trackbench.core.sequence import Sequence
 from trackbench.core.tracker import Tracker
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError, TrackerError
 from trackbench.experiment.clock import Stopwatch
 from trackbench.experiment.repetitions import needs_another_run
-from trackbench.plugins import TrackerSpec, adapted
+from trackbench.plugins.factory import TrackerSpec, adapted
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.report.standings import Standings
 from trackbench.runner.dispatch import Listener
@@ -86,10 +85,9 @@ def run(
     opened = open_dataset(dataset, data, sequences)
     protocol = opened.experiment(experiment, budget_ms, repetitions)
     launch = Launch(TrackerSpec(tracker, settings or {}), device, timeout_seconds, batch)
-    label = safe_name(name or launch.spec.label, "label")
-    folder = opened.result_folders(Path(results))[0] / label
+    folder = opened.label_folder(Path(results), name or launch.spec.label)
     if faults := run_tracker(launch, opened, protocol, folder, Placement(jobs), Listener(), force):
         raise TrackerError("\n".join(faults.values()))
-    board = Leaderboard(opened, protocol).add_stored(Path(results), [label])
+    board = Leaderboard(opened, protocol).add_stored(Path(results), [folder.name])
     finish(board)
     return frame_of(Standings(board).rows, title=board.title)

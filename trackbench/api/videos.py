@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from trackbench.api.conventions import Places, finish, listed, selection_of
 from trackbench.core.regions import Floats
 from trackbench.errors import TrackbenchError
-from trackbench.plugins import TrackerSpec
+from trackbench.plugins.factory import TrackerSpec
 from trackbench.runner.jobs import DEFAULT_TIMEOUT_SECONDS, Launch
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from trackbench.cli import options
-from trackbench.cli.results import finish, selection_of
+from trackbench.cli.remarks import finish
+from trackbench.cli.request import selection_of
 
 drawing = options.together(
     click.argument("dataset"),

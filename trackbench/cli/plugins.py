@@ -6,7 +6,7 @@ import click
 
 from trackbench.cli import options
 from trackbench.errors import TrackbenchError
-from trackbench.registry import COMMANDS, TRACKERS, TRAINERS, registered
+from trackbench.plugins.registry import COMMANDS, TRACKERS, TRAINERS, registered
 
 
 @click.command("list")

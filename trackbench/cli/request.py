@@ -1,4 +1,4 @@
-"""Turn the options of `run`, `check` and `sweep` into what the runner takes."""
+"""Turn a command's options into what the runner and the reports take."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from trackbench.cli import options
 if TYPE_CHECKING:
     from trackbench.catalogue import Dataset
     from trackbench.experiment.protocols import Experiment
+    from trackbench.report.selection import Selection
     from trackbench.runner.jobs import Launch
     from trackbench.runner.placement import Placement
 
@@ -34,7 +35,7 @@ def launch_of(
     timeout: float,
     batch: int = 1,
 ) -> "Launch":
-    from trackbench.plugins import TrackerSpec
+    from trackbench.plugins.factory import TrackerSpec
     from trackbench.runner.jobs import Launch
 
     return Launch(TrackerSpec(tracker, settings, adapter), device, timeout, batch)
@@ -75,3 +76,9 @@ def request_of(
     if scheduler:
         click.echo(f"Sending jobs to {scheduler}; they wait there until it has workers.", err=True)
     return Request(launch, opened, protocol, placement, label)
+
+
+def selection_of(experiment: str | None, realtime: bool, **given: Any) -> "Selection":
+    from trackbench.report.selection import Selection
+
+    return Selection(experiment=options.experiment_name(experiment, realtime), **given)

@@ -1,14 +1,12 @@
-"""Commands that turn stored results into tables: `score` and `compare`; and `pack`."""
+"""`trackbench score` and `trackbench compare`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from trackbench.cli import options
-
-if TYPE_CHECKING:
-    from trackbench.report.selection import Remarks, Selection
+from trackbench.cli.remarks import finish
+from trackbench.cli.request import selection_of
 
 
 @click.command()
@@ -62,56 +60,3 @@ def compare(
     found = comparison.compare(selection_of(**given), dataset, (a, b), metric, seed)
     click.echo(render(found.tables(top), found.rows, style))
     finish(found.board)
-
-
-@click.command()
-@click.argument("dataset")
-@click.option("--tracker", "label", metavar="LABEL", help="[default: the only one]")
-@click.option(
-    "--style",
-    type=click.Choice(["submission", "got10k", "pysot"]),
-    default="submission",
-    show_default=True,
-    help="A zip for the GOT-10k or TrackingNet server, or a copy that another toolkit reads.",
-)
-@click.option("--out", type=Path, help="[default: DATASET_LABEL.zip, or STYLE/DATASET/LABEL]")
-@options.places
-def pack(
-    dataset: str,
-    label: str | None,
-    style: str,
-    out: Path | None,
-    data: Path | None,
-    results: Path,
-    sequences: str | None,
-) -> None:
-    """Pack one tracker's one-pass results on DATASET for a server or another toolkit."""
-    from trackbench.catalogue import open_dataset
-    from trackbench.store import pack as packing
-    from trackbench.store.labels import find_labels
-
-    opened = open_dataset(dataset, data, sequences)
-    found = find_labels(opened, opened.experiment("ope"), results, [label] if label else [])
-    if len(found) != 1:
-        names = ", ".join(one.folder.name for one in found) or f"there is none in {results}"
-        raise click.UsageError(f"choose a label with --tracker: {names}")
-    label = found[0].folder.name
-    default = (
-        f"{opened.name}_{label}.zip" if style == "submission" else f"{style}/{opened.name}/{label}"
-    )
-    count = packing.pack(opened, found[0], style, out or Path(default))
-    click.echo(f"Wrote {count} sequences to {out or default}", err=True)
-
-
-def finish(*outcomes: "Remarks") -> None:
-    """Say what a reader should know, and fail if any results could not be used."""
-    for note in dict.fromkeys(note for one in outcomes for note in one.notes):
-        click.echo(f"Note: {note}", err=True)
-    if faults := dict.fromkeys(fault for one in outcomes for fault in one.faults):
-        raise click.ClickException("\n".join(faults))
-
-
-def selection_of(experiment: str | None, realtime: bool, **given: Any) -> "Selection":
-    from trackbench.report.selection import Selection
-
-    return Selection(experiment=options.experiment_name(experiment, realtime), **given)

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from trackbench.cli import data, figures, plugins, results, running, sweeping, videos
+from trackbench.cli import data, figures, packing, plugins, results, running, sweeping, videos
 from trackbench.errors import TrackbenchError
-from trackbench.registry import COMMANDS
+from trackbench.plugins.registry import COMMANDS
 
 
 class Root(plugins.Pluggable):
@@ -47,7 +47,7 @@ for command in (
     figures.report,
     videos.show,
     videos.track,
-    results.pack,
+    packing.pack,
     data.data,
     plugins.list_installed,
     plugins.train,

@@ -1,13 +1,14 @@
 """`trackbench run` and `trackbench check`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
 import click
 
 from trackbench.cli import options
+from trackbench.cli.remarks import finish
 from trackbench.cli.request import launch_of, request_of
-from trackbench.cli.results import finish
 
 
 @click.command()
@@ -21,9 +22,10 @@ def run(results: Path, force: bool, style: str, **given: Any) -> None:
     from trackbench.report.tables.scores import render_scores
     from trackbench.runner.run import run_tracker
 
+    gc.freeze()  # Sweeping the toolkit's modules at exit would take a tenth of a short run.
     request = request_of(**given)
     dataset, experiment, placement = request.dataset, request.experiment, request.placement
-    folder, total = dataset.result_folders(results)[0] / request.label, len(dataset.sequences)
+    folder, total = dataset.label_folder(results, request.label), len(dataset.sequences)
     title = f"{request.label} on {dataset.name}"
     with run_progress(title, total, is_animated=not placement.in_process) as progress:
         faults = run_tracker(
@@ -53,8 +55,8 @@ def run(results: Path, force: bool, style: str, **given: Any) -> None:
 @options.launch
 def check(in_process: bool, **given: Any) -> None:
     """Try TRACKER on a few generated frames, as a real run would, and explain any fault."""
+    from trackbench.runner.check import try_tracker
     from trackbench.runner.placement import Placement
-    from trackbench.runner.trial import try_tracker
 
     findings = try_tracker(launch_of(**given), Placement(in_process=in_process))
     for finding in findings:

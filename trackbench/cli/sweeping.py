@@ -37,43 +37,26 @@ def sweep(
     --set rate=0.3..0.9       a range, with --trials; 1..8 is whole numbers
     --set rate=log:1e-4..0.1  a range on a logarithmic scale
     """
-    from trackbench import sweep as sweeps
-    from trackbench.report.tables.layouts import render
-    from trackbench.report.tables.model import Table, plain_column
+    from trackbench.sweep.ranking import render_ranking
+    from trackbench.sweep.search import grid, guided
+    from trackbench.sweep.trials import Sweep, split
 
     request, space = request_of(**given), given["settings"]
     if not space:
         raise click.UsageError("there is nothing to search; give --set key=a,b,c")
-    splits = sweeps.split(request.dataset, held_out, seed)
+    splits = split(request.dataset, held_out, seed)
     root = results / "sweeps" / request.label
-    attempt = sweeps.Sweep(
+    plan = Sweep(
         request.launch, request.experiment, request.dataset, splits, root, request.placement, force
-    ).attempt
-    made: dict[str, sweeps.Trial] = {}
-    search = sweeps.guided(space, attempt, trials, seed) if trials else sweeps.grid(space, attempt)
-    for trial in search:
+    )
+    made = {}
+    for trial in guided(space, plan.attempt, trials, seed) if trials else grid(space, plan.attempt):
         text = " ".join(f"{key}={value}" for key, value in trial.settings.items())
         click.echo(f"{text}: {trial.fault or f'{trial.tuned:.3f}'}", err=True)
         made[text] = trial
-    ranked = sorted(made.values(), key=lambda trial: (trial.tuned is None, -(trial.tuned or 0)))
-    metric = ranked[0].metric or "score"
-    rows = [
-        {
-            "rank": rank,
-            **one.settings,
-            f"tuned_{metric}": one.tuned,
-            f"held_out_{metric}": one.held_out,
-        }
-        for rank, one in enumerate(ranked, start=1)
-    ]
-    title = (
-        f"{request.label} on {request.dataset.title}, {request.experiment.title}: tuned on "
-        f"{len(splits[0].chosen)} sequences, with {len(splits[1].chosen)} held out"
-    )
-    columns = [plain_column(key, (row[key] for row in rows)) for key in rows[0]]
-    click.echo(render([Table(title, columns)], rows, style))
+    click.echo(render_ranking(request.label, plan, made.values(), style))
     click.echo(
         f"Held out: {','.join(splits[1].chosen)}. The trials' results are in {root}.", err=True
     )
-    if failed := sum(trial.fault is not None for trial in ranked):
-        raise click.ClickException(f"{failed} of {len(ranked)} trials failed")
+    if failed := sum(trial.fault is not None for trial in made.values()):
+        raise click.ClickException(f"{failed} of {len(made)} trials failed")

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from trackbench.cli import options
-from trackbench.cli.request import launch_of
-from trackbench.cli.results import finish, selection_of
+from trackbench.cli.remarks import finish
+from trackbench.cli.request import launch_of, selection_of
 
 fps = click.option("--fps", type=float, help="The MP4's frame rate.  [default: the video's, or 30]")
 
@@ -68,7 +68,7 @@ def show(
     **given: Any,
 ) -> None:
     """Draw stored results and the truth on one SEQUENCE of DATASET. No display is needed."""
-    from trackbench.plugins import TrackerSpec
+    from trackbench.plugins.factory import TrackerSpec
     from trackbench.runner.jobs import Launch
     from trackbench.video import showing
 

@@ -44,14 +44,18 @@ class Experiment:
         """This experiment with the user's choices."""
         if budget_ms is not None and self.budget_ms is None:
             raise TrackbenchError(f"a budget has no effect on {self.name}; add --realtime")
-        if budget_ms is not None and not 0 < budget_ms < math.inf:
-            raise TrackbenchError(f"the budget must be a positive number of ms, not {budget_ms}")
+        check_budget(budget_ms)
         if repetitions is not None and not 0 < repetitions <= (999 if self.repeats else 1):
             allowed = "1 to 999 times" if self.repeats else "once from each start"
             raise TrackbenchError(f"{self.name} runs {allowed}, not {repetitions} times")
         return replace(
             self, budget_ms=budget_ms or self.budget_ms, repetitions=repetitions or self.repetitions
         )
+
+
+def check_budget(budget_ms: float | None) -> None:
+    if budget_ms is not None and not 0 < budget_ms < math.inf:
+        raise TrackbenchError(f"the budget must be a positive number of ms, not {budget_ms}")
 
 
 EXPERIMENTS: Mapping[str, Experiment] = {

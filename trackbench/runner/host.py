@@ -16,7 +16,7 @@ from trackbench.errors import TrackbenchError, TrackerError
 from trackbench.experiment.batch import Batch
 from trackbench.experiment.calls import Run
 from trackbench.experiment.clock import Clock, Stopwatch
-from trackbench.plugins import Factory
+from trackbench.plugins.factory import Factory
 from trackbench.runner import devices
 from trackbench.runner.footprint import Watcher
 from trackbench.runner.jobs import Identity, Job, Launch, Outcome, seed_globals

@@ -18,7 +18,7 @@ from trackbench.experiment.calls import track
 from trackbench.experiment.clock import Clock
 from trackbench.experiment.protocols import Experiment
 from trackbench.experiment.starts import Start
-from trackbench.plugins import TrackerSpec
+from trackbench.plugins.factory import TrackerSpec
 from trackbench.store.record import Footprint
 
 DEFAULT_TIMEOUT_SECONDS = 600.0

@@ -1,6 +1,5 @@
 """Which plots a leaderboard has, and writing them."""
 
-import math
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from matplotlib.axes import Axes
 
 from trackbench.core.atomic import replacing
 from trackbench.errors import TrackbenchError
+from trackbench.experiment.protocols import check_budget
 from trackbench.report.leaderboard import Leaderboard
 from trackbench.report.plots import radar, resets, speed
 from trackbench.report.plots.curves import curves
@@ -48,10 +48,7 @@ class Gallery:
     jobs: int = 1
 
     def __post_init__(self) -> None:
-        if self.budget_ms is not None and not 0 < self.budget_ms < math.inf:
-            raise TrackbenchError(
-                f"the budget must be a positive number of ms, not {self.budget_ms}"
-            )
+        check_budget(self.budget_ms)
 
     def save(self, folder: Path, formats: Iterable[str] = FORMATS) -> list[Path]:
         paths, prefix = [], f"{self.board.dataset.name}_{self.board.experiment.name}"

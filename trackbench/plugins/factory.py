@@ -1,18 +1,15 @@
-"""Find trackers by name, as `file.py:Class` or as `module:Class`, and build them."""
+"""Build a tracker from its name and settings."""
 
 import ast
 import inspect
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import reduce
-from importlib import import_module, util
-from pathlib import Path
 from typing import Any, cast
 
 from trackbench.core.tracker import Tracker
 from trackbench.errors import TrackbenchError
-from trackbench.registry import ADAPTERS, TRACKERS, registered
+from trackbench.plugins.importing import import_maker
+from trackbench.plugins.registry import ADAPTERS, registered
 
 TRUTH_WORDS = {"true": True, "false": False, "none": None}
 
@@ -49,7 +46,7 @@ class Factory:
     def __init__(self, spec: TrackerSpec, batch: int = 1) -> None:
         self._spec = spec = spec.resolved()
         self._batch = batch
-        self.maker = _import(spec.target)
+        self.maker = import_maker(spec.target)
         parameters = inspect.signature(self.maker).parameters
         self.parameters = {
             name: one for name, one in parameters.items() if one.kind != one.VAR_POSITIONAL
@@ -104,48 +101,6 @@ def adapted(candidate: object, adapter: str = "auto") -> Tracker:
             "a tracker needs init(image, box) and update(image) -> box"
         )
     return cast(Tracker, candidate)
-
-
-def _import(target: str) -> Callable[..., object]:
-    source, _, name = target.rpartition(":")
-    if not source:
-        if name not in (trackers := registered(TRACKERS)):
-            raise TrackbenchError(
-                f"no tracker {name!r}; give file.py:Class, module:Class or one of "
-                + ", ".join(trackers)
-            )
-        return cast(Callable[..., object], trackers[name].load())
-    module = _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
-    try:
-        return cast(Callable[..., object], reduce(getattr, name.split("."), module))
-    except AttributeError:
-        classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
-        raise TrackbenchError(
-            f"{source} has no {name!r}; its classes: {', '.join(classes) or 'none'}"
-        ) from None
-
-
-def _import_module(name: str) -> object:
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    if util.find_spec(name.partition(".")[0]) is None:
-        raise TrackbenchError(f"no module {name!r}; install it, or give a file as file.py:Class")
-    return import_module(name)
-
-
-def _import_file(path: Path) -> object:
-    """Run a file as a module that can import the files beside it."""
-    if not path.is_file():
-        raise TrackbenchError(f"{path} does not exist; give the tracker as file.py:Class")
-    path = path.resolve()
-    sys.path.insert(0, str(path.parent))
-    # Under its own name, processes that the tracker spawns can import it too.
-    is_free = path.stem.isidentifier() and path.stem not in {*sys.modules, *sys.stdlib_module_names}
-    spec = util.spec_from_file_location(path.stem if is_free else f"plugin_{path.stem}", path)
-    assert spec is not None
-    module = sys.modules[spec.name] = util.module_from_spec(spec)
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module
 
 
 def _typed(value: object, parameter: inspect.Parameter | None) -> object:

@@ -1,0 +1,1 @@
+"""Find other people's trackers and commands, and build the trackers."""

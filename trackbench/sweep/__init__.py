@@ -1,0 +1,1 @@
+"""Search a tracker's parameters on some sequences, and report each trial on the others too."""
