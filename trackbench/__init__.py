@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from trackbench.catalogue import open_dataset
     from trackbench.core.atomic import replacing
     from trackbench.core.images import read_image
-    from trackbench.core.tracker import Box, Image, Reply, Tracker
+    from trackbench.core.tracker import BatchTracker, Box, Image, Reply, Tracker
     from trackbench.errors import TrackbenchError
 
 __all__ = [
     "BENCHMARKS",
+    "BatchTracker",
     "Box",
     "Image",
     "Reply",

@@ -111,7 +111,7 @@ def _text(words: str) -> Image:
 def _font() -> ImageFont.FreeTypeFont:
     """The plots' font. OpenCV's own has only ASCII."""
     path = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
-    return ImageFont.truetype(path, TEXT_PX)
+    return ImageFont.truetype(str(path), TEXT_PX)  # Pillow 10.0 takes no Path.
 
 
 def _blank(height_px: int, width_px: int) -> Image:
