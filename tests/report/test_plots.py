@@ -132,6 +132,13 @@ def words_drawn(axes):
     return drawn
 
 
+def test_several_processes_draw_the_same_files(monkeypatch):
+    monkeypatch.setattr("trackbench.report.plots.gallery.PLOTS_PER_JOB", 1)
+    vot_results(("A", "B"))
+    one, two = (trackbench.plot("vot2017", f"by{n}", formats=["svg"], jobs=n) for n in (1, 2))
+    assert [path.read_text() for path in two] == [path.read_text() for path in one] != []
+
+
 def test_labels_stay_text_in_every_plot():
     labels = (*ODD_LABELS, "_$x^$")
     vot_results(labels)

@@ -72,14 +72,15 @@ def plot(
     formats: Iterable[str] = ("png", "pdf", "svg"),
     budget_ms: float | None = None,
     seed: int = 0,
+    jobs: int = 1,
     **stored: Unpack[Stored],
 ) -> list[Path]:
-    """As `trackbench plot`. Returns the files."""
+    """As `trackbench plot`, in up to `jobs` processes. Returns the files."""
     from trackbench.report.plots.gallery import Gallery
 
     selection = selection_of(trackers, **stored)
     board = selection.board(selection.dataset(dataset))
-    paths = Gallery(board, selection, budget_ms, seed).save(Path(out), listed(formats))
+    paths = Gallery(board, selection, budget_ms, seed, jobs).save(Path(out), listed(formats))
     finish(board)
     return paths
 
