@@ -15,16 +15,15 @@ def tracker():
 
 def test_a_filter_is_a_convolution_that_learns_its_labels():
     torch.manual_seed(0)
-    filters = OnlineFilters(slots=2, memory=3, side=8, device=torch.device("cpu"))
-    filters.maps.normal_()
-    filters.labels[:, :, 27], filters.shares[:], filters.is_learning[0] = 1, 1 / 3, 1
-    filters.learn(steps=20)
-    scores = filters.scores(filters.maps, filters.weights)
-    assert scores[0].clamp(min=0) == pytest.approx(filters.labels[0], abs=0.05)
+    filters = OnlineFilters(slots=2, side=8, device=torch.device("cpu"))
+    maps, labels = torch.randn(2, 3, 64, 128), torch.eye(64)[[27, 9, 50]]
+    filters.start(0, maps[0], labels)
+    scores = filters.scores(maps, filters.weights)[0]
+    assert scores.clamp(min=0) == pytest.approx(labels, abs=0.05)
     assert not filters.weights[1].any()
     kernel = filters.weights[0].T.reshape(1, -1, KERNEL, KERNEL).flip(2, 3)
-    convolved = functional.conv2d(filters.maps[0].mT.unflatten(2, (8, 8)), kernel, padding="same")
-    torch.testing.assert_close(scores[0], convolved.flatten(1))
+    convolved = functional.conv2d(maps[0].mT.unflatten(2, (8, 8)), kernel, padding="same")
+    torch.testing.assert_close(scores, convolved.flatten(1))
 
 
 def test_the_box_follows_a_change_of_shape(tracker, scene):

@@ -45,7 +45,7 @@ SALIENCE_MDCNN = {
 }
 
 MDNET = {
-    "short": Recipe("mdnet", SMALL_SETS, 2400, 0.01, 4, 267, is_published=False),
+    "short": Recipe("mdnet", SMALL_SETS, 2000, 0.01, 4, 267, is_published=False),
     # The authors' recipe for ImageNet VID: 100 cycles over 3,862 videos, 50 to a step.
     "paper": Recipe(
         "mdnet", {"ilsvrc2015": 1.0}, 7724, 1e-4, 8, None, is_published=True, batch_size=50

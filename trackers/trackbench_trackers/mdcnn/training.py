@@ -73,8 +73,10 @@ class MultiDomainTask(Task):
         trunk = split_at(trunk, "relu3")[0] if self._teacher else trunk
         self._convolve = partly_frozen(trunk, first_trained, images)
         # The branches start alike, so that a video that is seen only once still teaches something.
-        branch = linear(HIDDEN, 2)
-        self.branch_weights = nn.Parameter(branch.weight.detach().repeat(domains, 1, 1))
+        # Their two rows start and stay opposite. Otherwise the shared layers learn to put the
+        # answer in the background logit, where mining by the target logit cannot see it.
+        row = linear(HIDDEN, 1).weight.detach()
+        self.branch_weights = nn.Parameter(torch.cat([-row, row]).repeat(domains, 1, 1))
         self.branch_biases = nn.Parameter(torch.zeros(domains, 2))
 
     def forward(self, domains: Tensor, images: Tensor, cells: Tensor) -> dict[str, Tensor]:

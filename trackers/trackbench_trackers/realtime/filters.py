@@ -4,34 +4,69 @@ As in DiMP (Bhat et al., 2019), it takes steepest-descent steps on remembered fr
 below zero on the background cost nothing.
 """
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trackbench_trackers.inference.graphs import replayed
 from trackbench_trackers.realtime.network import FILTERED
 
 KERNEL = 5
 RIDGE = 0.05
 BACKGROUND = 0.05  # Cells with a smaller label.
+MEMORY = 24
+LEARN_EVERY = 3  # accepted frames
+STEPS, FIRST_ROUNDS = 2, 5
+NEW_SHARE, FIRST_SHARE = 0.04, 0.25  # of the memory's weight. The first frame never has less.
 
 
 class OnlineFilters:
-    """A filter for each of `slots` videos, with a memory of maps of `side` cells.
+    """A filter for each of `slots` videos, with a memory of square maps of `side` cells.
 
-    Attributes:
-        maps: (slots, memory, cells, channels).
-        labels: (slots, memory, cells).
-        shares: The weight of each remembered map; (slots, memory).
-        is_learning: 1 for the slots that `learn` may change; (slots,).
+    Maps are (…, cells, channels), and their labels (…, cells).
     """
 
-    def __init__(self, slots: int, memory: int, side: int, device: torch.device) -> None:
-        self._side = side
-        self.maps = torch.zeros(slots, memory, side**2, FILTERED, device=device)
-        self.labels = torch.zeros(slots, memory, side**2, device=device)
-        self.shares = torch.zeros(slots, memory, device=device)
-        self.is_learning = torch.zeros(slots, device=device)
+    def __init__(self, slots: int, side: int, device: torch.device) -> None:
         self.weights = torch.zeros(slots, KERNEL**2, FILTERED, device=device)
+        self._side = side
+        # The last place holds the frame on offer, which has no share.
+        self._maps = torch.zeros(slots, MEMORY + 1, side**2, FILTERED, device=device)
+        self._labels = torch.zeros(slots, MEMORY + 1, side**2, device=device)
+        self._shares = np.zeros((slots, MEMORY + 1), dtype=np.float32)
+        self._active_shares = torch.zeros(slots, MEMORY + 1, device=device)
+        self._accepted, self._first_views = np.zeros((2, slots), dtype=np.int64)
+        self._descend_again = replayed(self._descend, device)
+
+    def start(self, slot: int, maps: Tensor, labels: Tensor) -> None:
+        """Forget a slot's target, and learn a new one from views of its first frame."""
+        count = self._first_views[slot] = len(maps)
+        self._maps[slot, :count], self._labels[slot, :count] = maps, labels
+        self._shares[slot] = (np.arange(MEMORY + 1) < count) / count
+        self.weights[slot] = self._accepted[slot] = 0
+        self._learn([slot], FIRST_ROUNDS)
+
+    def offer(self, maps: Tensor, labels: Tensor) -> None:
+        """Hold each slot's newest frame, until it is known whether the target was in it."""
+        self._maps[:, -1], self._labels[:, -1] = maps, labels
+
+    def accept(self, slots: Sequence[int]) -> None:
+        """The target was in these slots' offered frames. Every few of them are learnt."""
+        self._accepted[list(slots)] += 1
+        due = [slot for slot in slots if self._accepted[slot] % LEARN_EVERY == 0]
+        for slot in due:
+            shares, first = self._shares[slot], self._first_views[slot]
+            place = first + (self._accepted[slot] // LEARN_EVERY - 1) % (MEMORY - first)
+            for memory in (self._maps, self._labels):
+                memory[slot, place] = memory[slot, -1]
+            shares *= 1 - NEW_SHARE
+            shares[place] = NEW_SHARE
+            shares[:first] = np.maximum(shares[:first], FIRST_SHARE / first)
+            shares /= shares.sum()
+        if due:
+            self._learn(due, 1)
 
     def scores(self, maps: Tensor, weights: Tensor) -> Tensor:
         """Convolve maps (slots, n, cells, channels); -> (slots, n, cells)."""
@@ -46,16 +81,23 @@ class OnlineFilters:
         slots, count, cells = residuals.shape
         square = residuals.view(slots, count, self._side, self._side)
         taps = functional.unfold(square, KERNEL, padding=KERNEL // 2).view(slots, count, -1, cells)
-        return taps.transpose(1, 2).flatten(2) @ self.maps.flatten(1, 2)
+        return taps.transpose(1, 2).flatten(2) @ self._maps.flatten(1, 2)
 
-    def learn(self, steps: int) -> None:
+    def _learn(self, slots: list[int], rounds: int) -> None:
+        is_learning = np.isin(np.arange(len(self._shares)), slots)[:, None]
+        self._active_shares.copy_(torch.from_numpy(self._shares * is_learning), non_blocking=True)
+        for _ in range(rounds):
+            self._descend_again()
+
+    def _descend(self) -> None:
         """Each step has the length that would be exact if no score crossed zero."""
-        scores, is_target = self.scores(self.maps, self.weights), self.labels > BACKGROUND
-        for _ in range(steps):
-            counted = self.shares[..., None] * (is_target | (scores > 0))
-            gradient = self._gradient(counted * (scores - self.labels)) + RIDGE * self.weights
-            change, slope = self.scores(self.maps, gradient), gradient.square().sum((1, 2))
+        scores, is_target = self.scores(self._maps, self.weights), self._labels > BACKGROUND
+        is_learning = self._active_shares.any(1)
+        for _ in range(STEPS):
+            counted = self._active_shares[..., None] * (is_target | (scores > 0))
+            gradient = self._gradient(counted * (scores - self._labels)) + RIDGE * self.weights
+            change, slope = self.scores(self._maps, gradient), gradient.square().sum((1, 2))
             curvature = (counted * change.square()).sum((1, 2)) + RIDGE * slope
-            length = (self.is_learning * slope / curvature.clamp(min=1e-12))[:, None, None]
+            length = (is_learning * slope / curvature.clamp(min=1e-12))[:, None, None]
             self.weights -= length * gradient
             scores -= length * change

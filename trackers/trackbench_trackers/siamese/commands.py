@@ -16,7 +16,7 @@ def _command(name: str, recipes: Mapping[str, Recipe], summary: str) -> click.Co
     @click.option("--batch-norm/--no-batch-norm", default=None, help="In the backbone.")
     @click.option(
         "--response",
-        type=click.Choice(["cosine", "plain", "standardised"]),
+        type=click.Choice(["cellwise", "cosine", "plain", "standardised"]),
         help="How the two embeddings are compared.",
     )
     @click.option("--response-bias/--no-response-bias", default=None)

@@ -65,12 +65,21 @@ def cosine(exemplars: Tensor, searches: Tensor) -> Tensor:
     return correlate(units, searches) * energy.clamp(min=1e-12).rsqrt()
 
 
+def cellwise(exemplars: Tensor, searches: Tensor) -> Tensor:
+    """The mean of each cell's own cosine, so that a few loud cells cannot decide a match."""
+    units = (functional.normalize(maps, dim=-3) for maps in (exemplars, searches))
+    return correlate(*units) / exemplars.shape[-1] ** 2
+
+
+COSINES = {"cosine": cosine, "cellwise": cellwise}
+
+
 class Response(nn.Module):
     """gain · similarity + bias, where `kind` names the similarity.
 
-    `plain` is the papers' dot product and `cosine` is ours. `standardised` is the dot product with
-    mean 0 and variance 1 over a batch, or a frame's scales: SiamVGG's authors end with a batch
-    norm, and leave it in training mode while tracking.
+    `plain` is the papers' dot product, and the `COSINES` are ours. `standardised` is the dot
+    product with mean 0 and variance 1 over a batch, or a frame's scales: SiamVGG's authors end
+    with a batch norm, and leave it in training mode while tracking.
     """
 
     def __init__(self, kind: str) -> None:
@@ -80,7 +89,7 @@ class Response(nn.Module):
         self.bias = nn.Parameter(torch.zeros(1))
 
     def forward(self, exemplars: Tensor, searches: Tensor) -> Tensor:
-        maps = (cosine if self.kind == "cosine" else correlate)(exemplars, searches)
+        maps = COSINES.get(self.kind, correlate)(exemplars, searches)
         if self.kind == "standardised":
             maps = functional.layer_norm(maps, maps.shape[-3:])
         return self.gain * maps + self.bias

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.geometry import EXEMPLAR_PX
 from trackbench_trackers.inference.precision import choose_precision, prepare
-from trackbench_trackers.siamese.network import EMBEDDING_CHANNELS, SiameseNetwork
+from trackbench_trackers.siamese.network import COSINES, EMBEDDING_CHANNELS, SiameseNetwork
 from trackbench_trackers.siamese.recipes import Recipe
 from trackbench_trackers.siamese.released import load_network
 from trackbench_trackers.training.frozen import calibrated, partly_frozen, principal_components
@@ -34,7 +33,6 @@ RATE_STEPS = {0: 0.1, 1: 1.0, 20: 0.1, 40: 0.01, 80: 0.001}
 PLAIN_GAINS = {"siamfc": 1e-3, "siamvgg": 1e-5}  # The first is published; the second is ours.
 STATISTICS_PAIRS = 96
 DISTILLATION_WEIGHT = 4.0
-SCALE_GAIN = 2.0
 
 
 def positive_cells(side: int, device: torch.device) -> Tensor:
@@ -60,14 +58,7 @@ def balanced_loss(logits: Tensor) -> Tensor:
     return (losses[:, positive].mean() + losses[:, ~positive].mean()) / 2
 
 
-def softmax_loss(logits: Tensor) -> Tensor:
-    """Cross-entropy with a Gaussian of one cell around the centre."""
-    squares = (torch.arange(logits.shape[-1], device=logits.device) - logits.shape[-1] // 2) ** 2
-    target = (-(squares[:, None] + squares) / 2).flatten().softmax(0)
-    return functional.cross_entropy(logits.flatten(1), target.expand(len(logits), -1))
-
-
-LOSSES = {"summed": summed_loss, "balanced": balanced_loss, "softmax": softmax_loss}
+LOSSES = {"summed": summed_loss, "balanced": balanced_loss}
 
 
 class SiameseTask(Task):
@@ -94,21 +85,16 @@ class SiameseTask(Task):
             backbone[-1].load_state_dict(principal_components(maps, EMBEDDING_CHANNELS, 0.25))
         self._teacher = _siamvgg_features(searches[0]) if is_short and not is_vgg else None
 
-        gain = {"cosine": 12.0, "plain": PLAIN_GAINS[recipe.network]}.get(recipe.response, 1.0)
+        gains = {"plain": PLAIN_GAINS[recipe.network], "standardised": 1.0}
+        gain = gains.get(recipe.response, 12.0)
         nn.init.constant_(response.gain, gain).requires_grad_(recipe.response != "plain")
-        bias = -3.0 if recipe.response == "cosine" and recipe.response_bias else 0.0
+        bias = -3.0 if recipe.response in COSINES and recipe.response_bias else 0.0
         nn.init.constant_(response.bias, bias).requires_grad_(recipe.response_bias)
 
     def forward(self, exemplars: Tensor, searches: Tensor, *boxes: Tensor) -> dict[str, Tensor]:
         embedded = self._embed(exemplars).float(), self._embed(searches).float()
         logits = self._respond(*embedded)
         loss = LOSSES[self.recipe.loss](logits)
-        if self.recipe.scale_contrast > 1:
-            mis_scaled = self._embed(_mis_scaled(searches, self.recipe.scale_contrast)).float()
-            wrong, middle = self._respond(embedded[0], mis_scaled).flatten(), len(logits[0]) // 2
-            loss = (
-                loss + functional.softplus(SCALE_GAIN * (wrong - logits[:, middle, middle])).mean()
-            )
         if self.recipe.loss == "summed":  # Over the whole batch, however many processes share it.
             loss = loss * self.recipe.batch_size
         if self._teacher:
@@ -145,21 +131,16 @@ class SiameseTask(Task):
 
     def checkpoint(self) -> Checkpoint:
         recipe, tensors = self.recipe, dict(self.network.state_dict())
-        if recipe.response == "cosine":  # Its gain and bias serve only the loss.
-            tensors |= {"response.gain": torch.ones(1), "response.bias": torch.zeros(1)}
-        design = {"batch_norm": recipe.batch_norm, "response": recipe.response}
         calibration = calibrated(self.network.backbone, self._searches)
+        if recipe.response in COSINES:  # The gain and bias serve only the loss.
+            tensors |= {"response.gain": torch.ones(1), "response.bias": torch.zeros(1)}
+        if recipe.response == "cellwise":  # What all cells have in common would blur every peak.
+            name, last = list(self.network.backbone.named_children())[-1]
+            with torch.no_grad():
+                maps = torch.cat([self.network.backbone(batch) for batch in self._searches])
+                tensors[f"backbone.{name}.bias"] = last.get_parameter("bias") - maps.mean((0, 2, 3))
+        design = {"batch_norm": recipe.batch_norm, "response": recipe.response}
         return Checkpoint(recipe.network, design, tensors, calibration)
-
-
-def _mis_scaled(searches: Tensor, factor: float) -> Tensor:
-    """Exemplar-sized crops of the targets: half too wide by `factor`, and half too narrow."""
-    crops = []
-    for part, zoom in zip(searches.tensor_split(2), (factor, 1 / factor), strict=True):
-        margin = round((searches.shape[-1] - EXEMPLAR_PX * zoom) / 2)
-        middle = part[..., margin:-margin, margin:-margin].float()
-        crops.append(functional.interpolate(middle, EXEMPLAR_PX, mode="bicubic"))
-    return torch.cat(crops).round().clamp(0, 255).to(torch.uint8)
 
 
 def _siamvgg_features(sample: Tensor) -> Callable[[Tensor], Tensor]:

@@ -95,7 +95,7 @@ class PairSampler:
 
     def _exemplar_shot(self, subject: Subject, rng: Generator) -> Shot:
         x, y, width, height = enclosing_box(subject.outline)
-        side, degrees = exemplar_side(width, height), rng.normal(0, 4) * self.views.is_deformed
+        side, degrees = exemplar_side(width, height), rng.normal(0, 4) * self.views.is_varied
         return Shot((x + width / 2, y + height / 2), (side, side), self.views.exemplar_px, degrees)
 
     def _search_shot(self, subject: Subject, shift_px: Any, rng: Generator) -> Shot:
@@ -105,6 +105,8 @@ class PairSampler:
         if views.is_deformed:
             stretch *= np.exp(rng.normal(0, 0.13) * np.array([1, -1]))
             degrees = rng.normal(0, 70 if rng.random() < 0.3 else 12)
+        elif views.is_varied:
+            degrees = rng.normal(0, 12)
         unit = exemplar_side(width, height) / views.exemplar_px * stretch
         cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         right, down = np.array([[cos, -sin], [sin, cos]]) @ (unit * shift_px)

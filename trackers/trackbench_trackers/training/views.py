@@ -14,8 +14,8 @@ class Views:
         stretch: The most by which either axis of the search crop is stretched or squeezed.
         zoom: The same for both axes together.
         shift_px: The most by which the object is off the search crop's centre.
-        is_varied: Whether to vary light, colour and sharpness, and to paste objects that have masks
-            on other images. The papers do none of that.
+        is_varied: Whether to vary light, colour, sharpness and tilt, and to paste objects that have
+            masks on other images. The papers do none of that.
         is_deformed: Whether objects also tumble, change shape, smear and meet recoloured twins.
         part_share: How often the target is only a part of a pasted object, as a face is.
     """
