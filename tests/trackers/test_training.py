@@ -117,7 +117,7 @@ def test_the_command_writes_an_ablation_that_the_tracker_runs(cli, vgg16, monkey
     assert "held-out hit rate" in cli(train).stderr
     assert sorted(path.name for path in Path().glob("my.*")) == ["my.loss.png", "my.safetensors"]
     checkpoint = load_checkpoint(Path("my.safetensors"), "siamvgg")
-    assert checkpoint.design == {"batch_norm": True, "response": "plain"}
+    assert checkpoint.design == {"batch_norm": True, "response": "plain", "focus": None}
     assert checkpoint.tensors["response.bias"] == 0
     otb_video("a", [(10, 10, 20, 20)] * 2)
     assert cli.row("run --tracker siamvgg --dataset mine --set weights=my.safetensors")["complete"]

@@ -1,6 +1,8 @@
 """The networks of SiamVGG (Li and Zhang, 2019) and SiamFC (Bertinetto et al., 2016)."""
 
+import math
 from collections import OrderedDict
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +12,7 @@ from trackbench_trackers.inference.pixels import Standardise
 from trackbench_trackers.weights.vgg16 import vgg_blocks
 
 EMBEDDING_CHANNELS = 256
+COSINES = ("cosine", "cellwise")
 # Channels, kernel, stride and groups (SiamFC, Table 1).
 ALEXNET = ((96, 11, 2, 1), (256, 5, 1, 2), (384, 3, 1, 1), (384, 3, 1, 2), (256, 3, 1, 2))
 
@@ -65,13 +68,16 @@ def cosine(exemplars: Tensor, searches: Tensor) -> Tensor:
     return correlate(units, searches) * energy.clamp(min=1e-12).rsqrt()
 
 
-def cellwise(exemplars: Tensor, searches: Tensor) -> Tensor:
-    """The mean of each cell's own cosine, so that a few loud cells cannot decide a match."""
-    units = (functional.normalize(maps, dim=-3) for maps in (exemplars, searches))
-    return correlate(*units) / exemplars.shape[-1] ** 2
+def cellwise(exemplars: Tensor, searches: Tensor, focus: float) -> Tensor:
+    """The mean of each cell's own cosine, so that a few loud cells cannot decide a match.
 
-
-COSINES = {"cosine": cosine, "cellwise": cellwise}
+    A Gaussian with a deviation of `focus` cells weighs the exemplar's middle above its context.
+    """
+    side = exemplars.shape[-1]
+    squares = (torch.arange(side, device=exemplars.device) - (side - 1) / 2) ** 2
+    weights = (-(squares[:, None] + squares) / (2 * focus**2)).exp()
+    weighted = functional.normalize(exemplars, dim=-3) * (weights / weights.sum())
+    return correlate(weighted, functional.normalize(searches, dim=-3))
 
 
 class Response(nn.Module):
@@ -82,14 +88,16 @@ class Response(nn.Module):
     with a batch norm, and leave it in training mode while tracking.
     """
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, focus: float | None = None) -> None:
         super().__init__()
         self.kind = kind
+        similarities = {"cosine": cosine, "cellwise": partial(cellwise, focus=focus or math.inf)}
+        self._similarity = similarities.get(kind, correlate)
         self.gain = nn.Parameter(torch.ones(1))
         self.bias = nn.Parameter(torch.zeros(1))
 
     def forward(self, exemplars: Tensor, searches: Tensor) -> Tensor:
-        maps = COSINES.get(self.kind, correlate)(exemplars, searches)
+        maps = self._similarity(exemplars, searches)
         if self.kind == "standardised":
             maps = functional.layer_norm(maps, maps.shape[-3:])
         return self.gain * maps + self.bias
@@ -98,7 +106,13 @@ class Response(nn.Module):
 class SiameseNetwork(nn.Module):
     """A backbone that embeds both crops, and the response that compares them."""
 
-    def __init__(self, name: str, batch_norm: bool = False, response: str = "cosine") -> None:
+    def __init__(
+        self,
+        name: str,
+        batch_norm: bool = False,
+        response: str = "cosine",
+        focus: float | None = None,
+    ) -> None:
         super().__init__()
         self.backbone = BACKBONES[name](batch_norm)
-        self.response = Response(response)
+        self.response = Response(response, focus)

@@ -14,6 +14,7 @@ class Recipe:
     Attributes:
         response: A kind of `network.Response`.
         response_bias: Whether its bias is learnt, or stays zero.
+        focus: Of a `cellwise` response. It is only recorded, for tracking.
         loss: `balanced` gives each class half the weight. `summed` adds up all cells of a batch.
         schedule: `steps` and `geometric` are the papers', and go with SGD on all layers. `short`
             fine-tunes SiamVGG's last layers with Adam, and teaches SiamFC its features with Muon.
@@ -30,6 +31,7 @@ class Recipe:
     response_bias: bool = True
     loss: Literal["balanced", "summed"] = "balanced"
     schedule: Literal["steps", "geometric", "short"] = "short"
+    focus: float | None = None
 
     @property
     def steps(self) -> int:
@@ -40,7 +42,7 @@ SMALL_SETS = {"davis2016": 2.0, "duts": 3.0}
 VARIED = Views(max_gap=40, shift_px=2, is_varied=True)
 
 SIAMVGG = {
-    "short": Recipe("siamvgg", SMALL_SETS, pairs=5600, learning_rate=2e-5, views=VARIED),
+    "short": Recipe("siamvgg", SMALL_SETS, pairs=5600, learning_rate=2e-5, views=VARIED, focus=1.3),
     # The paper averages the loss and says that the response has no bias. Its rates belong to its
     # authors' code, which sums the loss (2,312 times as much) and ends with a batch norm.
     "paper": Recipe(
@@ -59,7 +61,7 @@ SIAMFC = {
     "short": Recipe(
         "siamfc",
         SMALL_SETS,
-        pairs=32_000,
+        pairs=19_200,
         learning_rate=0.015,
         views=replace(VARIED, search_px=207),
         batch_size=16,

@@ -139,7 +139,11 @@ class SiameseTask(Task):
             with torch.no_grad():
                 maps = torch.cat([self.network.backbone(batch) for batch in self._searches])
                 tensors[f"backbone.{name}.bias"] = last.get_parameter("bias") - maps.mean((0, 2, 3))
-        design = {"batch_norm": recipe.batch_norm, "response": recipe.response}
+        design = {
+            "batch_norm": recipe.batch_norm,
+            "response": recipe.response,
+            "focus": recipe.focus,
+        }
         return Checkpoint(recipe.network, design, tensors, calibration)
 
 
