@@ -38,7 +38,7 @@ TRAINERS = {
 
 @pytest.mark.parametrize(
     ("kind", "tolerance"),
-    # Dropout draws other numbers on a GPU, so the multi-domain trackers differ as seeds do.
+    # Dropout draws other numbers on a GPU, so multi-domain trackers differ as seeds do.
     [
         (SiamVGG, 0.01),
         (SiamFC, 0.01),

@@ -35,7 +35,7 @@ RECIPES = {
     "siamvgg-rt": (realtime, replace(SIAMVGG_RT["short"], pairs=12, batch_size=2)),
     "salience": (salience, replace(SALIENCE["short"], steps=6, batch_size=1, side_px=32)),
     "salience-mdcnn": (mdcnn, replace(SALIENCE_MDCNN["short"], steps=6, frames=1, region_px=128)),
-    "mdnet": (mdcnn, replace(MDNET["short"], steps=6, frames=1, region_px=171)),
+    "mdnet": (mdcnn, replace(MDNET["short"], steps=6, frames=1, region_px=171, learning_rate=0.03)),
 }
 
 

@@ -27,7 +27,6 @@ FOUND, GLIMPSED = 0.25, 0.125  # The confidence that it takes to learn and resiz
 SHAPE_PENALTY = 0.2
 # The head learnt from masks, whose boxes take in every limb. People draw theirs tighter.
 TIGHTNESS = 0.95
-WIDEST, WIDENING = 1.5, 1.05  # of the search, for each frame in which the target is not found
 SMALLEST_PX = 8
 
 
@@ -61,7 +60,6 @@ class SiamVGGRealTime(SearchLoop):
         self._templates = torch.zeros(slots, GRID**2, MATCHED, device=where)
         self._first_sizes, self._sizes = torch.ones(2, slots, 2, device=where)  # in a crop
         self._filters = OnlineFilters(slots, SIDE, where)
-        self._zooms = np.ones(slots)
         super().__init__(slots, 1, SEARCH_PX, where)
 
     def _start(self, slot: int, image: Image, target: Target) -> None:
@@ -72,8 +70,7 @@ class SiamVGGRealTime(SearchLoop):
         projected = self._head.project(self._embed(exemplar))
         self._templates[slot] = self._head.template(projected, size[None])[0]
 
-        self._zooms[slot] = 1
-        (side,) = self._sides(slot, target)
+        (side,) = self._sides(target)
         views = [
             crop(image, (x, y), (sign * side, side), SEARCH_PX, fill, degrees)
             for sign, degrees in FIRST_VIEWS
@@ -81,8 +78,8 @@ class SiamVGGRealTime(SearchLoop):
         maps = self._reduced(self._embed(as_batch(np.stack(views))))
         self._filters.start(slot, maps, self._label(size.new_full((1, 2), SEARCH_PX / 2)))
 
-    def _sides(self, slot: int, target: Target) -> list[float]:
-        return [exemplar_side(*target.size) * SEARCH_PX / EXEMPLAR_PX * self._zooms[slot]]
+    def _sides(self, target: Target) -> list[float]:
+        return [exemplar_side(*target.size) * SEARCH_PX / EXEMPLAR_PX]
 
     def _reduced(self, features: Tensor) -> Tensor:
         """(n, cells, channels), scaled so that an average filter window has length one."""
@@ -117,7 +114,7 @@ class SiamVGGRealTime(SearchLoop):
         for slot, image in images.items():
             centre, size, (confidence,) = np.split(answers[slot], [2, 4])
             target, frame = self._targets[slot], image.shape[1::-1]
-            unit = self._sides(slot, target)[0] / SEARCH_PX
+            unit = self._sides(target)[0] / SEARCH_PX
             if confidence > GLIMPSED:
                 target.centre = np.clip(target.centre + (centre - SEARCH_PX / 2) * unit, 0, frame)
             if slot in found:
@@ -125,7 +122,6 @@ class SiamVGGRealTime(SearchLoop):
                 smallest = np.minimum(SMALLEST_PX, target.first_size)
                 largest = np.maximum(frame, target.first_size)
                 target.size = np.clip(target.size * growth, smallest, largest)
-            self._zooms[slot] = 1 if slot in found else min(self._zooms[slot] * WIDENING, WIDEST)
-            expected = target.size * SEARCH_PX / self._sides(slot, target)[0]
+            expected = target.size * SEARCH_PX / self._sides(target)[0]
             self._sizes[slot].copy_(torch.from_numpy(expected), non_blocking=True)
         self._filters.accept(found)

@@ -64,7 +64,7 @@ class SearchLoop(ABC):
     def update_slots(self, images: Mapping[int, Image]) -> dict[int, Box]:
         for slot, image in images.items():
             target = self._targets[slot]
-            if self._lens.load(slot, image, target.centre.tolist(), self._sides(slot, target)):
+            if self._lens.load(slot, image, target.centre.tolist(), self._sides(target)):
                 self._record()
         answers, self._maps = self._step()
         on_host = answers.cpu().numpy().astype(np.float64)
@@ -85,7 +85,7 @@ class SearchLoop(ABC):
         """Learn a new target."""
 
     @abstractmethod
-    def _sides(self, slot: int, target: Target) -> Sequence[float]:
+    def _sides(self, target: Target) -> Sequence[float]:
         """The side of each search crop, in the frame's pixels."""
 
     @abstractmethod

@@ -80,7 +80,7 @@ class SiameseSearch(SearchLoop):
         patch = crop(image, (x, y), (side, side), EXEMPLAR_PX, mean_colour(image))
         self._exemplars[slot] = self._embed(as_batch(patch[None]))[0]
 
-    def _sides(self, slot: int, target: Target) -> list[float]:
+    def _sides(self, target: Target) -> list[float]:
         return list(exemplar_side(*target.size) * SEARCH_PX / EXEMPLAR_PX * self._scales)
 
     def _search(self, crops: Tensor) -> tuple[Tensor, Tensor]:
@@ -103,7 +103,7 @@ class SiameseSearch(SearchLoop):
         for slot in images:
             target, (best, peak) = self._targets[slot], answers[slot].astype(int)
             cells = np.array(divmod(peak, RESPONSE_PX))[::-1] - RESPONSE_PX // 2
-            zoom = self._sides(slot, target)[best] / SEARCH_PX
+            zoom = self._sides(target)[best] / SEARCH_PX
             target.centre = target.centre + cells * (STRIDE_PX / UPSAMPLING) * zoom
             rate = self._settings.scale_rate
             growth = (1 - rate) + rate * self._scales[best]
