@@ -2,6 +2,7 @@
 
 import math
 from collections import OrderedDict
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -91,7 +92,10 @@ class Response(nn.Module):
     def __init__(self, kind: str, focus: float | None = None) -> None:
         super().__init__()
         self.kind = kind
-        similarities = {"cosine": cosine, "cellwise": partial(cellwise, focus=focus or math.inf)}
+        similarities: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+            "cosine": cosine,
+            "cellwise": partial(cellwise, focus=focus or math.inf),
+        }
         self._similarity = similarities.get(kind, correlate)
         self.gain = nn.Parameter(torch.ones(1))
         self.bias = nn.Parameter(torch.zeros(1))
