@@ -63,7 +63,7 @@ class MultiDomainNetwork(nn.Module):
             self.trunk, channels = vgg_blocks(4, padded=True), 256
             self.trunk.add_module("conv11", nn.Conv2d(512, channels, 1))
             self.trunk.add_module("grid", nn.AdaptiveAvgPool2d(GRID))
-            self.layout = Layout(224, context, 80, False, 256, 4, context / GRID, None)
+            self.layout = Layout(224, context, 60, False, 256, 4, context / GRID, None)
         self.shared = nn.Sequential(
             OrderedDict(
                 fc4=linear(channels * GRID**2, HIDDEN, 0.1),

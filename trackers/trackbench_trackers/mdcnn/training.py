@@ -1,7 +1,6 @@
 """Offline multi-domain training: shared layers, and a last layer of its own for each video."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -44,8 +43,7 @@ from trackbench_trackers.weights.vgg16 import start_from_imagenet, vgg_blocks
 STATISTICS_EXAMPLES, STATISTICS_IMAGES = 16, 4
 HEAD_RATE = 3e-4
 DISTILLATION_WEIGHT = 4.0
-TRAINING_TARGET_PX = 60  # of `salience-mdcnn`; smaller than in tracking, for half the arithmetic
-TEACHER_ZOOM = 0.75  # gives the target about that size
+TEACHER_ZOOM = 0.75  # gives the target about the size at which `salience-mdcnn` sees it
 # The online rates and the ridge are made for VGG-M's features, which are large.
 FEATURE_RMS = 4.0
 
@@ -186,8 +184,6 @@ def train(run: Run, recipe: Recipe) -> None:
     with run.started() as device:
         mix, held_out = run.read(recipe.mix, read_tracks).split()
         layout = MultiDomainNetwork(recipe.network).layout
-        if recipe.network == "salience-mdcnn":
-            layout = replace(layout, target_px=TRAINING_TARGET_PX)
         sampler = DomainSampler(mix, recipe, layout)
         examples = Examples(sampler, run.seed, STATISTICS_STREAM)
         count = min(STATISTICS_EXAMPLES, recipe.steps)
