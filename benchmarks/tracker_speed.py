@@ -15,13 +15,28 @@ from trackbench_trackers.realtime.tracker import SiamVGGRealTime
 from trackbench_trackers.siamese.siamfc import SiamFC
 from trackbench_trackers.siamese.siamvgg import SiamVGG
 
-FLOAT32, CROPS = {"precision": "float32"}, {"precision": "float32", "features": "crops"}
+FLOAT32 = {"precision": "float32"}
+
+
+def in_crop_mode(kind, device):
+    """It learns the first frame from pooled features: 6,500 crops would take minutes."""
+    tracker = kind(device=device, **FLOAT32)
+    start, crops = tracker.init, kind(device=device, features="crops", **FLOAT32)._view
+
+    def init(image, box):
+        start(image, box)
+        tracker._view = crops
+
+    tracker.init = init
+    return tracker
+
+
 # Each reference, how many frames it gets, and the trackers that are compared with it.
 FAMILIES = (
     (partial(SiamVGG, **FLOAT32), 30, (SiamVGG, SiamVGGRealTime, lambda device: Csrt())),
     (partial(SiamFC, **FLOAT32), 30, (SiamFC,)),
-    (partial(MDNet, **CROPS), 10, (MDNet,)),
-    (partial(SalienceMDCNN, **CROPS), 2, (SalienceMDCNN,)),
+    (partial(in_crop_mode, MDNet), 10, (MDNet,)),
+    (partial(in_crop_mode, SalienceMDCNN), 1, (SalienceMDCNN,)),
 )
 
 

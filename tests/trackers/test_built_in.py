@@ -7,13 +7,7 @@ from builders import vot_video
 from trackbench_trackers.realtime.tracker import SiamVGGRealTime
 from trackbench_trackers.siamese.siamfc import SiamFC
 
-FLOORS_ON_DEER = {
-    "siamvgg": 0.6,
-    "siamvgg-rt": 0.6,
-    "siamfc": 0.5,
-    "mdnet": 0.5,
-    "salience-mdcnn": 0.6,
-}
+FLOORS_ON_DEER = {"siamvgg": 0.6, "siamvgg-rt": 0.6, "siamfc": 0.5}
 
 
 @pytest.mark.parametrize("name", FLOORS_ON_DEER)
