@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from trackbench import TrackbenchError, replacing
@@ -67,7 +67,7 @@ def load_checkpoint(path: Path, network: str) -> Checkpoint:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-            tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
+        tensors = load_file(path)
     except (OSError, SafetensorError) as error:
         raise TrackbenchError(f"cannot read weights from {path}: {error}") from None
     calibration = {
