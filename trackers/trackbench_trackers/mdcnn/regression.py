@@ -22,6 +22,8 @@ class BoxRegressor:
         self._intercept = offsets.mean(0) - features.double().mean(0) @ self._weights
 
     def refine(self, features: Tensor, boxes: Boxes) -> Boxes:
-        offsets = (features.double() @ self._weights + self._intercept).cpu().numpy().clip(-1, 1)
+        exact = features.double() @ self._weights + self._intercept
+        # The last bits of a product can depend on memory alignment, and a seed must repeat exactly.
+        offsets = exact.cpu().numpy().round(6).clip(-1, 1)
         sizes = boxes[:, 2:]
         return np.hstack([boxes[:, :2] + offsets[:, :2] * sizes, sizes * np.exp(offsets[:, 2:])])
