@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trackbench.core.regions import Floats
-from trackbench.core.rows import format_rows
+from trackbench.core.text_files import format_rows
 
 SEED = 2027
 WIDTH, HEIGHT = 320, 240

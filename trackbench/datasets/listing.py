@@ -7,8 +7,8 @@ import numpy as np
 
 from trackbench.core.names import safe_name
 from trackbench.core.regions import Flags, Regions, shifted
-from trackbench.core.rows import read_flags, read_rows, read_text
 from trackbench.core.sequence import Sequence
+from trackbench.core.text_files import read_flags, read_rows, read_text
 from trackbench.errors import TrackbenchError
 
 Listing = dict[str, Callable[[], Sequence] | None]

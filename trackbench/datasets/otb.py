@@ -7,8 +7,8 @@ from pathlib import Path
 
 from trackbench.core.frames import ImageFolder
 from trackbench.core.names import NameIndex
-from trackbench.core.rows import read_text
 from trackbench.core.sequence import Sequence
+from trackbench.core.text_files import read_text
 from trackbench.datasets.listing import Listing, read_truth, with_file
 
 TIGER1_ROWS = 354

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from trackbench.core.frames import ImageFolder
-from trackbench.core.rows import read_flags
 from trackbench.core.sequence import Sequence
+from trackbench.core.text_files import read_flags
 from trackbench.datasets.listing import Listing, read_truth
 from trackbench.errors import TrackbenchError
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from trackbench.core.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile
 from trackbench.core.images import check_size
-from trackbench.core.rows import read_text
 from trackbench.core.sequence import Sequence
+from trackbench.core.text_files import read_text
 from trackbench.datasets.listing import (
     Listing,
     only_listed,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trackbench.core import limits, regions
 from trackbench.core.regions import Floats, Regions
-from trackbench.core.rows import Rows, format_rows, read_rows, within_limit
+from trackbench.core.text_files import Rows, format_rows, read_rows, within_limit
 from trackbench.core.tracker import DECIMALS
 from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackbenchError

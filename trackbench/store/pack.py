@@ -10,8 +10,8 @@ import numpy as np
 from trackbench.catalogue import Dataset
 from trackbench.core.atomic import replacing
 from trackbench.core.regions import shifted
-from trackbench.core.rows import format_rows
 from trackbench.core.sequence import Sequence
+from trackbench.core.text_files import format_rows
 from trackbench.core.tracker import DECIMALS
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError

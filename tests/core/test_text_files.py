@@ -5,7 +5,7 @@ from builders import write
 from trackbench import TrackbenchError
 from trackbench.core import limits
 from trackbench.core.names import NameIndex
-from trackbench.core.rows import read_flags, read_rows
+from trackbench.core.text_files import read_flags, read_rows
 
 CLEAN = "198.5,214,34,81\n197,214.25,34,81\n"
 VALUES = [[198.5, 214, 34, 81], [197, 214.25, 34, 81]]
