@@ -2,7 +2,16 @@
 
 
 class TrackbenchError(Exception):
-    """Something the user can fix. The message names the file or value, and the next step."""
+    """Something the user can fix. The message names the file or value, and the next step.
+
+    Example:
+        >>> import trackbench
+        >>> try:
+        ...     trackbench.open_dataset("demo", sequences=["blurr"])
+        ... except trackbench.TrackbenchError as error:
+        ...     print(error)
+        demo has no sequence 'blurr' here; try blur
+    """
 
 
 class TrackerError(TrackbenchError):

@@ -31,7 +31,7 @@ def test_raster_overlap_equals_the_vot_toolkits_c_routine(a, b, recorded):
         measured = [
             raster_overlap(one, other, (99, 99))[0],
             raster_overlap(one, other, (100, 100))[0],
-            raster_overlap(one, other, (99, 99), vot2015=True)[0],
+            raster_overlap(one, other, (99, 99), old_rule=True)[0],
         ]
         assert measured == pytest.approx(recorded, abs=1e-6)
 
@@ -93,7 +93,7 @@ def test_the_vectorised_overlap_equals_a_plain_scanline(data, pair, old):
     pairs = data.draw(st.lists(st.tuples(*pair), min_size=1, max_size=6))
     truth, reported = (rows(*column) for column in zip(*pairs, strict=True))
     expected = [scanline_overlap(a, b, (39, 29), old) for a, b in pairs]
-    np.testing.assert_allclose(raster_overlap(truth, reported, (39, 29), vot2015=old), expected)
+    np.testing.assert_allclose(raster_overlap(truth, reported, (39, 29), old_rule=old), expected)
 
 
 @settings(max_examples=300)
@@ -115,7 +115,7 @@ def test_frames_in_several_parts_score_as_in_one(monkeypatch):
 @pytest.mark.parametrize("absurd", [(-5e8, -5e8, 1e9, 1e9), (-1e9, 0, 0, -1e9, 1e9, 0, 0, 1e9)])
 def test_an_absurd_region_takes_little_memory(absurd, bounds, old):
     tracemalloc.start()
-    overlaps = raster_overlap(rows(*[DIAMOND] * 40), rows(*[absurd] * 40), bounds, vot2015=old)
+    overlaps = raster_overlap(rows(*[DIAMOND] * 40), rows(*[absurd] * 40), bounds, old_rule=old)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert overlaps == pytest.approx(0.08 if bounds else 0, abs=0.005)

@@ -1,7 +1,1 @@
-"""The commands as Python functions. Scores come as pandas tables."""
-
-from trackbench.api.results import compare, plot, score, table, write_report
-from trackbench.api.running import evaluate, run
-from trackbench.api.videos import show, track
-
-__all__ = ["compare", "evaluate", "plot", "run", "score", "show", "table", "track", "write_report"]
+"""The one implementation of each command. The command line only parses options and prints."""

@@ -1,12 +1,15 @@
-"""Tables, plots and reports of stored results, ours or another toolkit's."""
+"""Score and compare stored results, ours or another toolkit's."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from trackbench.api.conventions import Stored, finish, frame_of, listed, selection_of
-from trackbench.report import comparison
-from trackbench.report.standings import all_rows
+from trackbench.api.arguments import Stored, data_frame, deliver, listed, selection_of
+from trackbench.evaluation.comparison import compare_labels
+from trackbench.evaluation.diagnostics import Diagnostics
+from trackbench.evaluation.selection import Selection
+from trackbench.report.rows import ScoreRows, all_rows
+from trackbench.report.tables.comparison import comparison_tables
+from trackbench.report.tables.formats import render
 from trackbench.report.tables.scores import render_scores
 
 if TYPE_CHECKING:
@@ -21,13 +24,36 @@ def score(
     published: bool = False,
     intervals: bool = False,
     seed: int = 0,
+    diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> "DataFrame":
-    """As `trackbench score`, on one dataset or several, with the best first."""
-    selection = selection_of(trackers, **stored)
-    standings = selection.standings(listed(dataset), by, published, intervals, seed)
-    finish(*(one.board for one in standings))
-    return frame_of(all_rows(standings), title="; ".join(one.board.title for one in standings))
+    """Score stored results, as `trackbench score` does.
+
+    Args:
+        dataset: One dataset's name, or several.
+        trackers: The labels to score. By default, all.
+        by: `sequence`, `attribute` or `tag`, for a row for each of them.
+        published: Add figures quoted from papers.
+        intervals: Add 95% bootstrap intervals.
+        seed: For the intervals.
+        diagnostics: Collects faults and notes, which are otherwise raised and warned of.
+        **stored: Where the results are and how to score them: `results` and `data`, the two
+            roots; `experiment`; `sequences`; `like`, a benchmark whose rules to borrow; and
+            `overlap`, which for VOT's experiments is `raster` or `exact`.
+
+    Returns:
+        A row for each tracker, with the best first. `attrs["title"]` says what was scored.
+
+    Example:
+        >>> import trackbench
+        >>> _ = trackbench.run("static", "demo")
+        >>> score("demo", trackers=["static"])[["tracker", "sequences"]]
+          tracker  sequences
+        0  static          6
+    """
+    found = _score_rows(selection_of(trackers, **stored), dataset, by, published, intervals, seed)
+    deliver(diagnostics, *(one.board.diagnostics for one in found))
+    return data_frame(all_rows(found), title="; ".join(one.board.title for one in found))
 
 
 def table(
@@ -40,13 +66,29 @@ def table(
     published: bool = False,
     intervals: bool = False,
     seed: int = 0,
+    diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> str:
-    """The text that `trackbench score` prints: a table, json, csv, markdown or latex."""
-    selection = selection_of(trackers, **stored)
-    standings = selection.standings(listed(dataset), by, published, intervals, seed)
-    finish(*(one.board for one in standings))
-    return render_scores(standings, format, listed(columns))
+    """Return the text that `trackbench score` prints.
+
+    Args:
+        format: `table`, `json`, `csv`, `markdown` or `latex`.
+        columns: Only these figures, by their keys in JSON.
+        dataset, trackers, by, published, intervals, seed, diagnostics, **stored: As for `score`.
+
+    Example:
+        >>> import trackbench
+        >>> _ = trackbench.run("static", "demo")
+        >>> print(table("demo", trackers=["static"], columns=["sequences"]))
+        demo (synthetic), ope, 6 sequences, plain rules
+        Tracker  Sequences
+        ──────────────────
+        static           6
+    """
+    found = _score_rows(selection_of(trackers, **stored), dataset, by, published, intervals, seed)
+    text = render_scores(found, format, listed(columns))
+    deliver(diagnostics, *(one.board.diagnostics for one in found))
+    return text
 
 
 def compare(
@@ -56,49 +98,57 @@ def compare(
     *,
     metric: str | None = None,
     seed: int = 0,
+    diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> "DataFrame":
-    """As `trackbench compare`: a row for each metric, and then one for each sequence."""
-    found = comparison.compare(selection_of((), **stored), dataset, (a, b), metric, seed)
-    finish(found.board)
-    return frame_of(found.rows, title=found.board.title, verdict=found.verdict)
+    """Test whether two labels differ, and on which sequences, as `trackbench compare` does.
+
+    Args:
+        a: One label.
+        b: The other. Differences are a − b.
+        metric: The one to explain by sequence. By default, the one that trackers rank by.
+        dataset, seed, diagnostics, **stored: As for `score`.
+
+    Returns:
+        A row for each metric, and then one for each sequence. `attrs["verdict"]` has the finding.
+
+    Example:
+        >>> import trackbench
+        >>> for label in ("static", "again"):
+        ...     _ = trackbench.run("static", "demo", name=label)
+        >>> compare("demo", "static", "again")["p_value"][0].item()
+        1.0
+    """
+    found = compare_labels(selection_of((), **stored), dataset, (a, b), metric, seed)
+    deliver(diagnostics, found.board.diagnostics)
+    return data_frame(found.rows, title=found.board.title, verdict=found.verdict)
 
 
-def plot(
+def comparison_text(
     dataset: str,
-    out: str | Path = "plots",
+    a: str,
+    b: str,
     *,
-    trackers: Iterable[str] = (),
-    formats: Iterable[str] = ("png", "pdf", "svg"),
-    budget_ms: float | None = None,
-    seed: int = 0,
-    jobs: int = 1,
+    format: str,
+    top: int,
+    metric: str | None,
+    seed: int,
+    diagnostics: Diagnostics,
     **stored: Unpack[Stored],
-) -> list[Path]:
-    """As `trackbench plot`, in up to `jobs` processes. Returns the files."""
-    from trackbench.report.plots.gallery import Gallery
-
-    selection = selection_of(trackers, **stored)
-    board = selection.board(selection.dataset(dataset))
-    paths = Gallery(board, selection, budget_ms, seed, jobs).save(Path(out), listed(formats))
-    finish(board)
-    return paths
+) -> str:
+    """Return what `compare` finds as text, with the `top` sequences that matter most."""
+    found = compare_labels(selection_of((), **stored), dataset, (a, b), metric, seed)
+    deliver(diagnostics, found.board.diagnostics)
+    return render(comparison_tables(found, top), found.rows, format)
 
 
-def write_report(
-    dataset: str,
-    out: str | Path = "report.html",
-    *,
-    trackers: Iterable[str] = (),
-    published: bool = False,
-    thumbnails: int = 3,
-    budget_ms: float | None = None,
-    seed: int = 0,
-    **stored: Unpack[Stored],
-) -> Path:
-    """As `trackbench report`. Returns the file."""
-    from trackbench.report.page import document
-
-    contents = document.Contents(published, thumbnails, budget_ms, seed)
-    finish(document.write_report(selection_of(trackers, **stored), dataset, Path(out), contents))
-    return Path(out)
+def _score_rows(
+    selection: Selection,
+    dataset: str | Iterable[str],
+    by: str | None,
+    published: bool,
+    intervals: bool,
+    seed: int,
+) -> list[ScoreRows]:
+    boards = selection.leaderboards(listed(dataset), is_detailed=bool(by or intervals))
+    return [ScoreRows(board, by, published, intervals, seed) for board in boards]

@@ -1,14 +1,12 @@
 """`trackbench plot` and `trackbench report`."""
 
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import click
 
 from trackbench.cli import options
-from trackbench.cli.remarks import finish
-from trackbench.cli.request import selection_of
+from trackbench.cli.diagnostics import reported
 
 drawing = options.together(
     click.argument("dataset"),
@@ -27,19 +25,16 @@ drawing = options.together(
 @drawing
 @click.option("--out", type=options.FOLDER, default="plots", show_default=True)
 @click.option("--format", "formats", metavar="A,B", default="png,pdf,svg", show_default=True)
-def plot(
-    dataset: str, budget_ms: float | None, seed: int, out: Path, formats: str, **given: Any
-) -> None:
+def plot(formats: str, **given: Any) -> None:
     """Draw every plot that the results on DATASET allow."""
-    from trackbench.report.plots.gallery import Gallery
+    from trackbench.api import figures
     from trackbench.runner.devices import cores
 
-    selection = selection_of(**given)
-    board = selection.board(selection.dataset(dataset))
-    paths = Gallery(board, selection, budget_ms, seed, cores()).save(out, options.words(formats))
-    for stem, files in groupby(paths, lambda path: path.with_suffix("")):
-        click.echo(f"Wrote {stem}{', '.join(path.suffix for path in files)}", err=True)
-    finish(board)
+    with reported() as diagnostics:
+        chosen = options.words(formats)
+        paths = figures.plot(formats=chosen, jobs=cores(), diagnostics=diagnostics, **given)
+        for stem, files in groupby(paths, lambda path: path.with_suffix("")):
+            click.echo(f"Wrote {stem}{', '.join(path.suffix for path in files)}", err=True)
 
 
 @click.command()
@@ -53,20 +48,11 @@ def plot(
     show_default=True,
     help="Failures to picture for each tracker and sequence; 0 keeps your frames out of the file.",
 )
-def report(
-    dataset: str,
-    budget_ms: float | None,
-    seed: int,
-    out: Path,
-    published: bool,
-    thumbnails: int,
-    **given: Any,
-) -> None:
+def report(**given: Any) -> None:
     """Write the tables, plots and failures on DATASET as one HTML file that works offline."""
-    from trackbench.report.page.document import Contents, write_report
+    from trackbench.api.figures import write_report
     from trackbench.runner.devices import cores
 
-    contents = Contents(published, thumbnails, budget_ms, seed)
-    board = write_report(selection_of(**given), dataset, out, contents, cores())
-    click.echo(f"Wrote {out}", err=True)
-    finish(board)
+    with reported() as diagnostics:
+        path = write_report(jobs=cores(), diagnostics=diagnostics, **given)
+        click.echo(f"Wrote {path}", err=True)

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import reduce, wraps
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +26,28 @@ def _settings(
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def _with_realtime(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Fold `--realtime` into `--experiment`, so that commands pass on the API's own arguments."""
+
+    @wraps(command)
+    def folded(experiment: str | None, realtime: bool, **given: Any) -> Any:
+        if realtime and experiment not in (None, "realtime"):
+            raise click.UsageError(f"--realtime contradicts --experiment {experiment}")
+        return command(experiment="realtime" if realtime else experiment, **given)
+
+    return folded
+
+
+like = click.option(
+    "--like", metavar="BENCHMARK", help="Read, run and score the folder by this benchmark's rules."
+)
 data_root = click.option(
     "--data", type=FOLDER, help="Data root.  [default: $TRACKBENCH_DATA, else datasets]"
 )
 sequences = click.option("--sequences", metavar="A,B", help="Only these sequences.")
 roots = together(
     data_root,
+    like,
     click.option(
         "--results", type=FOLDER, default="results", show_default=True, help="Results root."
     ),
@@ -40,13 +56,15 @@ places = together(roots, sequences)
 experiment = together(
     click.option(
         "--experiment",
-        type=click.Choice(["ope", "tre", "sre", "baseline", "unsupervised", "realtime"]),
-        help="[default: baseline on VOT, ope elsewhere]",
+        metavar="NAME",
+        help="ope, tre, sre, baseline, unsupervised, realtime, or one that the benchmark adds.  "
+        "[default: baseline on VOT, ope elsewhere]",
     ),
     click.option("--realtime", is_flag=True, help="Short for --experiment realtime."),
+    _with_realtime,
 )
 labels = click.option(
-    "--tracker", "labels", metavar="LABEL", multiple=True, help="Repeatable.  [default: all]"
+    "--tracker", "trackers", metavar="LABEL", multiple=True, help="Repeatable.  [default: all]"
 )
 stored = together(
     experiment,
@@ -65,7 +83,6 @@ seed = click.option(
 )
 table_format = click.option(
     "--format",
-    "style",
     type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
     default="table",
     show_default=True,
@@ -80,22 +97,28 @@ constructor = together(
         help="A constructor argument; repeatable.",
     ),
     click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."),
-)
-launch = together(
-    constructor,
     click.option(
-        "--timeout",
-        type=click.FloatRange(0, min_open=True),
-        default=600,
-        show_default=True,
-        metavar="SECONDS",
-        help="Limit on each tracker call.",
+        "--python",
+        metavar="PATH",
+        help="The interpreter, or environment folder, that the tracker runs in.",
     ),
     click.option(
         "--adapter",
         default="auto",
         show_default=True,
         help="The toolkit that the tracker was written for: got10k, pysot, pytracking or none.",
+    ),
+)
+launch = together(
+    constructor,
+    click.option(
+        "--timeout",
+        "timeout_seconds",
+        type=click.FloatRange(0, min_open=True),
+        default=600,
+        show_default=True,
+        metavar="SECONDS",
+        help="Limit on each tracker call.",
     ),
     click.option("--in-process", is_flag=True, help="No worker process or timeout, so pdb works."),
 )
@@ -115,7 +138,18 @@ run = together(
         help="Most runs per sequence.  [default: 15 for baseline, else 1]",
     ),
     click.option("--name", metavar="LABEL", help="[default: the tracker's name]"),
-    click.option("--force", is_flag=True, help="Replace stored results."),
+    click.option(
+        "--convention",
+        default="official",
+        show_default=True,
+        help="Give the tracker its first box as got10k, pysot or pytracking would.",
+    ),
+    click.option("--force", is_flag=True, help="Redo these sequences; old results are set aside."),
+    click.option(
+        "--accept-changes",
+        is_flag=True,
+        help="Go on with stored results although the tracker's files or boxes have changed.",
+    ),
     launch,
     click.option("--jobs", type=click.IntRange(1), help="Sequences at once.  [default: 1]"),
     click.option(
@@ -131,12 +165,6 @@ run = together(
 )
 
 
-def experiment_name(experiment: str | None, realtime: bool) -> str | None:
-    if realtime and experiment not in (None, "realtime"):
-        raise click.UsageError(f"--realtime contradicts --experiment {experiment}")
-    return "realtime" if realtime else experiment
-
-
 def words(text: str | None) -> list[str]:
-    """The items of an option such as `a,b`."""
+    """Return the items of an option such as `a,b`."""
     return [word.strip() for word in (text or "").split(",") if word.strip()]

@@ -1,6 +1,7 @@
 """`trackbench pack`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,28 +20,9 @@ from trackbench.cli import options
 )
 @click.option("--out", type=Path, help="[default: DATASET_LABEL.zip, or STYLE/DATASET/LABEL]")
 @options.places
-def pack(
-    dataset: str,
-    label: str | None,
-    style: str,
-    out: Path | None,
-    data: Path | None,
-    results: Path,
-    sequences: str | None,
-) -> None:
+def pack(**given: Any) -> None:
     """Pack one tracker's one-pass results on DATASET for a server or another toolkit."""
-    from trackbench.catalogue import open_dataset
-    from trackbench.store import pack as packing
-    from trackbench.store.labels import find_labels
+    from trackbench.api import packing
 
-    opened = open_dataset(dataset, data, sequences)
-    found = find_labels(opened, opened.experiment("ope"), results, [label] if label else [])
-    if len(found) != 1:
-        names = ", ".join(one.folder.name for one in found) or f"there is none in {results}"
-        raise click.UsageError(f"choose a label with --tracker: {names}")
-    label = found[0].folder.name
-    default = (
-        f"{opened.name}_{label}.zip" if style == "submission" else f"{style}/{opened.name}/{label}"
-    )
-    count = packing.pack(opened, found[0], style, out or Path(default))
-    click.echo(f"Wrote {count} sequences to {out or default}", err=True)
+    path, count = packing.pack(**given)
+    click.echo(f"Wrote {count} sequences to {path}", err=True)

@@ -13,8 +13,8 @@ from trackbench.plugins.registry import COMMANDS, TRACKERS, TRAINERS, registered
 @options.data_root
 def list_installed(data: Path | None) -> None:
     """List the installed trackers and plug-in commands, and the datasets on disk."""
-    from trackbench.benchmarks import BENCHMARKS
-    from trackbench.catalogue import data_root, open_dataset
+    from trackbench.catalogue.benchmarks import benchmark_names
+    from trackbench.catalogue.finding import data_root, open_dataset
 
     for title, group in (("Trackers", TRACKERS), ("\nCommands from plug-ins", COMMANDS)):
         click.echo(title)
@@ -22,15 +22,16 @@ def list_installed(data: Path | None) -> None:
             click.echo(f"  {name:<18} {point.value}")
     root = data_root(data)
     click.echo(f"\nDatasets in {root}")
-    others = sorted({path.name for path in root.glob("[!.]*/")} - BENCHMARKS.keys())
-    for name in (*BENCHMARKS, *others):
+    benchmarks = benchmark_names()
+    others = sorted({path.name for path in root.glob("[!.]*/")} - set(benchmarks))
+    for name in (*benchmarks, *others):
         state = "synthetic, generated on first use"
         try:
             if name != "demo":
                 dataset = open_dataset(name, root)
                 state = f"{len(dataset.chosen)} of {dataset.full_size} sequences"
         except TrackbenchError:
-            state = "not found" if name in BENCHMARKS else ""
+            state = "not found" if name in benchmarks else ""
         if state:
             click.echo(f"  {name:<18} {state}")
 

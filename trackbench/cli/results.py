@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from trackbench.cli import options
-from trackbench.cli.remarks import finish
-from trackbench.cli.request import selection_of
+from trackbench.cli.diagnostics import reported
 
 
 @click.command()
@@ -21,22 +20,12 @@ from trackbench.cli.request import selection_of
 @options.seed
 @click.option("--columns", metavar="A,B", help="Only these figures, by their keys in JSON.")
 @options.table_format
-def score(
-    datasets: tuple[str, ...],
-    by: str | None,
-    published: bool,
-    intervals: bool,
-    seed: int,
-    columns: str | None,
-    style: str,
-    **given: Any,
-) -> None:
+def score(datasets: tuple[str, ...], columns: str | None, **given: Any) -> None:
     """Score stored results on each DATASET, ours or another toolkit's. No frames are needed."""
-    from trackbench.report.tables.scores import render_scores
+    from trackbench.api.results import table
 
-    standings = selection_of(**given).standings(datasets, by, published, intervals, seed)
-    click.echo(render_scores(standings, style, options.words(columns)))
-    finish(*(one.board for one in standings))
+    with reported() as diagnostics:
+        click.echo(table(datasets, columns=options.words(columns), diagnostics=diagnostics, **given))
 
 
 @click.command()
@@ -50,13 +39,9 @@ def score(
 )
 @options.seed
 @options.table_format
-def compare(
-    dataset: str, a: str, b: str, metric: str | None, top: int, seed: int, style: str, **given: Any
-) -> None:
+def compare(**given: Any) -> None:
     """Test whether the labels A and B differ on DATASET, and show on which sequences."""
-    from trackbench.report import comparison
-    from trackbench.report.tables.layouts import render
+    from trackbench.api.results import comparison_text
 
-    found = comparison.compare(selection_of(**given), dataset, (a, b), metric, seed)
-    click.echo(render(found.tables(top), found.rows, style))
-    finish(found.board)
+    with reported() as diagnostics:
+        click.echo(comparison_text(diagnostics=diagnostics, **given))

@@ -1,12 +1,12 @@
 """`trackbench sweep`."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from trackbench.cli import options
-from trackbench.cli.request import request_of
+from trackbench.cli.running import plan_of
 
 
 @click.command()
@@ -21,15 +21,7 @@ from trackbench.cli.request import request_of
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the split and for Optuna.")
 @options.table_format
-def sweep(
-    results: Path,
-    force: bool,
-    trials: int | None,
-    held_out: float,
-    seed: int,
-    style: str,
-    **given: Any,
-) -> None:
+def sweep(trials: int | None, held_out: float, seed: int, format: str, **given: Any) -> None:
     """Search over --set values and rank the trials. An interrupted search resumes.
 
     \b
@@ -37,24 +29,22 @@ def sweep(
     --set rate=0.3..0.9       a range, with --trials; 1..8 is whole numbers
     --set rate=log:1e-4..0.1  a range on a logarithmic scale
     """
+    from trackbench.cli.progress import Notes
     from trackbench.sweep.ranking import render_ranking
     from trackbench.sweep.search import grid, guided
     from trackbench.sweep.trials import Sweep, split
 
-    request, space = request_of(**given), given["settings"]
+    plan, space = plan_of(given), given["settings"]
     if not space:
         raise click.UsageError("there is nothing to search; give --set key=a,b,c")
-    splits = split(request.dataset, held_out, seed)
-    root = results / "sweeps" / request.label
-    plan = Sweep(
-        request.launch, request.experiment, request.dataset, splits, root, request.placement, force
-    )
+    splits, root = split(plan.dataset, held_out, seed), plan.results / "sweeps" / plan.label
+    search = Sweep(replace(plan, results=root), splits, Notes())
     made = {}
-    for trial in guided(space, plan.attempt, trials, seed) if trials else grid(space, plan.attempt):
+    for trial in guided(space, search, trials, seed) if trials else grid(space, search):
         text = " ".join(f"{key}={value}" for key, value in trial.settings.items())
         click.echo(f"{text}: {trial.fault or f'{trial.tuned:.3f}'}", err=True)
         made[text] = trial
-    click.echo(render_ranking(request.label, plan, made.values(), style))
+    click.echo(render_ranking(search, made.values(), format))
     click.echo(
         f"Held out: {','.join(splits[1].chosen)}. The trials' results are in {root}.", err=True
     )

@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from trackbench.cli import options
-from trackbench.cli.remarks import finish
-from trackbench.cli.request import launch_of, selection_of
+from trackbench.cli.diagnostics import reported
 
 fps = click.option("--fps", type=float, help="The MP4's frame rate.  [default: the video's, or 30]")
 
@@ -50,35 +49,21 @@ def _box(ctx: click.Context, option: click.Parameter, text: str) -> list[float]:
 @fps
 @click.option(
     "--score-maps",
-    "live",
     metavar="TRACKER",
     multiple=True,
     help="Run this tracker now, and draw its score maps; repeatable.",
 )
 @options.constructor
-def show(
-    dataset: str,
-    sequence: str,
-    out: Path | None,
-    frames: list[range] | None,
-    fps: float | None,
-    live: tuple[str, ...],
-    settings: dict[str, str],
-    device: str,
-    **given: Any,
-) -> None:
+def show(frames: list[range] | None, **given: Any) -> None:
     """Draw stored results and the truth on one SEQUENCE of DATASET. No display is needed."""
-    from trackbench.plugins.factory import TrackerSpec
-    from trackbench.runner.jobs import Launch
-    from trackbench.video import showing
+    from trackbench.api import videos
 
-    if settings and not live:
-        raise click.UsageError("--set is for the tracker that --score-maps runs")
-    launches = [Launch(TrackerSpec(tracker, settings), device) for tracker in live]
+    if (given["settings"] or given["python"]) and not given["score_maps"]:
+        raise click.UsageError("--set is for the tracker that --score-maps runs, as is --python")
     numbers = None if frames is None else chain(*frames)
-    shown = showing.show(selection_of(**given), dataset, sequence, out, numbers, launches, fps)
-    click.echo(f"Wrote {shown.path}", err=True)
-    finish(shown)
+    with reported() as diagnostics:
+        path = videos.show(frames=numbers, diagnostics=diagnostics, **given)
+        click.echo(f"Wrote {path}", err=True)
 
 
 @click.command()
@@ -100,24 +85,10 @@ def show(
 @click.option("--force", is_flag=True, help="Replace those two files if they exist.")
 @fps
 @options.launch
-def track(
-    video: Path,
-    box: list[float],
-    out: Path,
-    force: bool,
-    fps: float | None,
-    in_process: bool,
-    **given: Any,
-) -> None:
+def track(**given: Any) -> None:
     """Follow a target through your own VIDEO or folder of images; write its boxes and a video."""
-    from trackbench.cli.progress import frame_progress
-    from trackbench.video.tracking import open_footage, track_footage
+    from trackbench.api import videos
+    from trackbench.cli.progress import progress
 
-    launch, sequence = launch_of(**given), open_footage(video, box)
-    with frame_progress(sequence, is_animated=not in_process) as advance:
-        tracked = track_footage(
-            launch, sequence, out, fps=fps, force=force, in_process=in_process, on_frame=advance
-        )
-    click.echo(f"Wrote {len(sequence)} boxes to {tracked.boxes}, and {tracked.video}", err=True)
-    if unanswered := tracked.run.unanswered:
-        click.echo(f"Note: {unanswered} frames had no answer, and repeat the box before", err=True)
+    with progress(is_animated=not given["in_process"]) as listener:
+        videos.track(listener=listener, **given)

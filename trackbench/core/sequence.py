@@ -1,22 +1,28 @@
 """One annotated target in one video."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from trackbench.core.frames import ImageFolder, VideoFile
 from trackbench.core.regions import Flags, Regions, enclosing_boxes, is_present
+from trackbench.core.tracker import Image
 from trackbench.errors import TrackbenchError
+
+BACKWARD_BLOCK_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
 class Sequence:
-    """Annotations, and where the frames would be. Nothing here needs the frames on disk.
+    """One target's annotations, and where its frames are. Scoring needs no frames on disk.
 
     Attributes:
-        truth: A region per frame, counted from zero.
+        name: Its name in the dataset, and in result files.
+        truth: A region per frame, counted from zero; (frames, 4 or more).
+        frames: The folder of images, or the video.
         origin: What the dataset's files, and its result files, call the first pixel: 0 or 1.
         stated_size: Width and height, where the annotations give them.
         tags: Per-frame labels, such as occlusion.
@@ -25,6 +31,13 @@ class Sequence:
         poor_starts: Frames on which no TRE run may start.
         lead_in: Annotated frames before the official start, which some toolkits include.
         is_withheld: Only the first frame's truth is public; a server scores the rest.
+        sentence: The target in words, where the dataset describes it.
+
+    Example:
+        >>> import trackbench
+        >>> (blur,) = trackbench.open_dataset("demo", sequences=["blur"]).sequences
+        >>> len(blur), blur.size, blur.boxes.shape, list(blur.tags)
+        (32, (320, 240), (32, 4), ['blur'])
     """
 
     name: str
@@ -38,12 +51,14 @@ class Sequence:
     poor_starts: tuple[range, ...] = ()
     lead_in: Regions = field(default_factory=lambda: np.empty((0, 4)))
     is_withheld: bool = False
+    sentence: str | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
 
     @cached_property
     def boxes(self) -> Regions:
+        """The truth as upright boxes; (frames, 4)."""
         return enclosing_boxes(self.truth)
 
     @cached_property
@@ -75,16 +90,26 @@ class Sequence:
         """Its column and row: how far VOT looks when it decides on a failure."""
         return self.size[0] - 1, self.size[1] - 1
 
-    def head(self, length: int) -> "Sequence":
-        """The sequence cut short after `length` frames."""
-        frames = self.frames
-        return replace(
-            self,
-            truth=self.truth[:length],
-            frames=replace(frames, most=length) if isinstance(frames, ImageFolder) else frames,
-            tags={tag: flags[:length] for tag, flags in self.tags.items()},
-            absent=None if self.absent is None else self.absent[:length],
-        )
+    def images(self, frames: range) -> Iterator[Image]:
+        """Yield the RGB images of consecutive frames, forward or backward; each is a new array."""
+        if frames.step > 0:
+            yield from islice(self.frames.read(frames.start, len(self)), len(frames))
+            return
+        width, height = self.size
+        count = max(BACKWARD_BLOCK_BYTES // (3 * width * height), 1)
+        for first in range(0, len(frames), count):  # A video can only be decoded forward.
+            block = sorted(frames[first : first + count])
+            yield from reversed(list(self.frames.pick(block, len(self))))
+
+    def source_files(self) -> list[str]:
+        """Return the path of the video, or of each frame's image."""
+        if isinstance(self.frames, VideoFile):
+            return [str(self.frames.path)]
+        return [f"{self.frames.path}/{name}" for name in self.frames.files(len(self))]
+
+    def image_files(self) -> list[str] | None:
+        """Return each frame's file, if other programs would read the same pixels from it."""
+        return None if isinstance(self.frames, VideoFile) else self.source_files()
 
     def check_frames(self) -> None:
         """Refuse to run on frames that do not match the annotations one to one."""

@@ -16,7 +16,7 @@ TIGER1_LEAD_IN = 5  # Official runs start on frame 6, the first in which the tar
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetFacts:
     """What the benchmark's authors say of a target. Ranges hold image numbers."""
 
     subsets: tuple[str, ...] = ()
@@ -26,11 +26,11 @@ class Target:
 
 
 @cache
-def targets() -> dict[str, Target]:
-    """The 100 targets of OTB-100."""
+def targets() -> dict[str, TargetFacts]:
+    """Return the 100 targets of OTB-100."""
     table = Path(__file__).with_name("otb.csv").read_text(encoding="utf-8")
     return {
-        row["name"]: Target(
+        row["name"]: TargetFacts(
             tuple(row["subsets"].split()),
             tuple(row["attributes"].split()),
             _ranges(row["images"]),
@@ -41,26 +41,48 @@ def targets() -> dict[str, Target]:
 
 
 def members(benchmark: str) -> list[str]:
-    """The targets in `otb100`, `otb50` or `otb2013`."""
+    """Return the targets in `otb100`, `otb50` or `otb2013`."""
     return [name for name, facts in targets().items() if benchmark in ("otb100", *facts.subsets)]
 
 
+def find_any(folder: Path) -> Listing:
+    """List a folder in OTB's layout whose videos are not OTB's, whatever they are called."""
+    return {name: partial(_load_any, name, path) for name, path in _truth_files(folder).items()}
+
+
 def find(folder: Path) -> Listing:
-    official = NameIndex(targets())
-    found: Listing = {}
+    """List OTB's videos, under their official names."""
+    official, found = NameIndex(targets()), {}
+    for name, path in _truth_files(folder).items():
+        # pysot needs a copy of a double target's folder for each target, such as `Jogging-1`.
+        target = official.find(path.parent.name) or ""
+        if target[-2:] in ("-1", "-2") and name != path.parent.name:
+            if not name.endswith(target[-2:]):
+                continue
+            name = target
+        found[official.find(name) or name] = path
+    return {name: partial(_load, name, path) for name, path in found.items()}
+
+
+def _truth_files(folder: Path) -> dict[str, Path]:
+    """Find each target's annotations. Those in `groundtruth_rect.2.txt` are `<video>-2`."""
+    files = {}
     for path in with_file(folder, "groundtruth_rect*.txt"):
         number = path.stem.removeprefix("groundtruth_rect").lstrip(".")
-        if number and not (number.isdigit() and read_text(path).strip()):
-            continue  # Human4's first file is empty.
-        name = f"{path.parent.name}-{number}" if number else path.parent.name
-        name = official.find(name) or name
-        found[name] = partial(_load, name, path)
-    return found
+        if not number:
+            files[path.parent.name] = path
+        elif number.isdigit() and read_text(path).strip():  # Human4's first file is empty.
+            files[f"{path.parent.name}-{number}"] = path
+    return files
+
+
+def _load_any(name: str, path: Path) -> Sequence:
+    return Sequence(name, read_truth(path, origin=1), ImageFolder(path.parent / "img"), origin=1)
 
 
 def _load(name: str, path: Path) -> Sequence:
     truth = read_truth(path, origin=1)
-    facts = targets().get(name, Target())
+    facts = targets().get(name, TargetFacts())
     skipped = TIGER1_LEAD_IN if (name, len(truth)) == ("Tiger1", TIGER1_ROWS) else 0
     frames = ImageFolder(path.parent / "img")
     if facts.images and len(facts.images[0]) == len(truth):

@@ -1,13 +1,12 @@
 """UAV123's layout: `anno/<set>/<sequence>.txt` and `data_seq/<set>/<video>/`, counted from one."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from trackbench.core.frames import ImageFolder
 from trackbench.core.sequence import Sequence
-from trackbench.core.text_files import read_flags
-from trackbench.datasets.listing import Listing, read_truth
-from trackbench.errors import TrackbenchError
+from trackbench.datasets.folders import FolderReader
 
 ATTRIBUTES = ("SV", "ARC", "LR", "FM", "FOC", "POC", "OV", "BC", "IV", "VC", "CM", "SOB")
 
@@ -40,29 +39,21 @@ PARTS = {
 }
 
 
-def find(folder: Path, annotations: str = "UAV123") -> Listing:
-    """`annotations` is `UAV123`, `UAV123_10fps` or `UAV20L`, which shares UAV123's frames."""
+def reader(annotations: str) -> FolderReader:
+    """Return the reader of `UAV123`, `UAV123_10fps` or `UAV20L`, which shares UAV123's frames."""
     is_thinned = annotations.endswith("10fps")
-    videos = folder / "data_seq" / (annotations if is_thinned else "UAV123")
-    paths = sorted((folder / "anno" / annotations).glob("[!.]*.txt"))
-    return {path.stem: partial(_load, path, videos, 3 if is_thinned else 1) for path in paths}
-
-
-def _load(path: Path, videos: Path, stride: int) -> Sequence:
-    video, start = PARTS.get(path.stem, (path.stem, 1))
-    return Sequence(
-        path.stem,
-        read_truth(path, origin=1),
-        ImageFolder(videos / video, (start - 1) // stride + 1, is_excerpt=True),
+    return FolderReader(
+        truth=f"anno/{annotations}/{{name}}.txt",
+        frames=f"data_seq/{annotations if is_thinned else 'UAV123'}/{{name}}",
         origin=1,
-        attributes=_attributes(path.parent / "att" / path.name),
+        attributes=f"anno/{annotations}/att/{{name}}.txt",
+        attribute_names=ATTRIBUTES,
+        refine=partial(_within_video, stride=3 if is_thinned else 1),
     )
 
 
-def _attributes(path: Path) -> tuple[str, ...]:
-    if not path.is_file():
-        return ()
-    flags = read_flags(path)
-    if len(flags) != len(ATTRIBUTES):
-        raise TrackbenchError(f"{path} has {len(flags)} flags, not {len(ATTRIBUTES)}")
-    return tuple(name for name, is_set in zip(ATTRIBUTES, flags, strict=True) if is_set)
+def _within_video(sequence: Sequence, folder: Path, stride: int) -> Sequence:
+    """Point a sequence at its part of a video, of which every `stride`-th frame is kept."""
+    video, start = PARTS.get(sequence.name, (sequence.name, 1))
+    path, first = sequence.frames.path.with_name(video), (start - 1) // stride + 1
+    return replace(sequence, frames=ImageFolder(path, first, is_excerpt=True))

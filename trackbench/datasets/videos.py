@@ -9,7 +9,7 @@ from trackbench.datasets.listing import Listing, read_truth
 
 
 def find(place: Path) -> Listing:
-    """`place` is a folder of videos, or one video's path with or without its suffix."""
+    """List a folder of videos, or one video by its path with or without the suffix."""
     if place.is_dir():
         files = sorted(place.glob("[!.]*"))
     else:

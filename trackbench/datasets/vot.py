@@ -1,6 +1,7 @@
 """VOT's layout: `<sequence>/groundtruth.txt`, tag files, and images beside them or in `color/`."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,28 +9,17 @@ from trackbench.core.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile
 from trackbench.core.images import check_size
 from trackbench.core.sequence import Sequence
 from trackbench.core.text_files import read_text
-from trackbench.datasets.listing import (
-    Listing,
-    only_listed,
-    read_frame_flags,
-    read_truth,
-    with_file,
-)
+from trackbench.datasets.folders import FolderReader
+from trackbench.datasets.listing import read_frame_flags
 from trackbench.errors import TrackbenchError
 
 KEY_VALUE = re.compile(r"^\s*([\w.]+) *= *(.*?)\s*$", re.MULTILINE)
 OFFICIAL_TAGS = ("camera_motion", "illum_change", "motion_change", "occlusion", "size_change")
 
 
-def find(folder: Path, tags: tuple[str, ...] | None = None) -> Listing:
-    """With `tags`, other tag files are passed over."""
-    folders = [path.parent for path in with_file(folder, "groundtruth.txt")]
-    found: Listing = {path.name: partial(_load, path, tags) for path in folders}
-    return only_listed(found, folder / "list.txt")
-
-
-def _load(folder: Path, tags: tuple[str, ...] | None) -> Sequence:
-    truth = read_truth(folder / "groundtruth.txt", polygons=True)
+def _with_metadata(sequence: Sequence, dataset: Path, tags: tuple[str, ...] | None) -> Sequence:
+    """Add the tags, the image size and the frames' place. With `tags`, others are passed over."""
+    folder, length = dataset / sequence.name, len(sequence)
     tag_files = {
         path.stem: path
         for path in (*sorted(folder.glob("[!.]*.label")), *sorted(folder.glob("[!.]*.tag")))
@@ -37,20 +27,29 @@ def _load(folder: Path, tags: tuple[str, ...] | None) -> Sequence:
     }
     text = read_text(folder / "sequence") if (folder / "sequence").is_file() else ""
     stated = {key.lower(): value for key, value in KEY_VALUE.findall(text)}
-    return Sequence(
-        folder.name,
-        truth,
-        _frames(folder, len(truth), stated.get("channels.color", "color")),
+    return replace(
+        sequence,
+        frames=_frames(folder, length, stated.get("channels.color", "color")),
         stated_size=_stated_size(folder / "sequence", stated),
         tags={
-            tag: read_frame_flags(path, len(truth), may_be_short=True)
+            tag: read_frame_flags(path, length, may_be_short=True)
             for tag, path in tag_files.items()
         },
     )
 
 
+find = FolderReader(
+    list_file="list.txt",
+    has_polygons=True,
+    sentences=("{name}/nlp.txt", "{name}/language.txt"),
+    may_be_one_sequence=True,
+    refine=partial(_with_metadata, tags=None),
+)
+find_official = replace(find, refine=partial(_with_metadata, tags=OFFICIAL_TAGS))
+
+
 def _frames(folder: Path, length: int, channel: str) -> ImageFolder | VideoFile:
-    """`channel` is a folder or a file pattern. Copies are often rearranged without updating it."""
+    """Find the frames. `channel` names a folder or a pattern, and is often out of date."""
     named = (folder / channel).parent if "%" in channel else folder / channel
     places = (named, folder / "color", folder / "img")
     images = next((place for place in places if place != folder and place.is_dir()), folder)

@@ -1,1 +1,1 @@
-"""The protocols, and the one loop that puts a tracker through them."""
+"""What an experiment is, and the one loop that puts a tracker through it."""

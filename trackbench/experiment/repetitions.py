@@ -5,7 +5,7 @@ import numpy as np
 from trackbench.core.overlap import raster_overlap
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
-from trackbench.experiment.protocols import Experiment
+from trackbench.experiment.experiment import Experiment
 
 RUNS_THAT_SHOW_DETERMINISM = 3
 SAME_REGION_OVERLAP = 0.999
@@ -14,8 +14,8 @@ SAME_REGION_OVERLAP = 0.999
 def needs_another_run(
     experiment: Experiment, sequence: Sequence, runs: list[Trajectory], is_deterministic: bool
 ) -> bool:
-    """Whether planned runs remain that could differ from those made."""
-    if len(runs) >= len(experiment.starts(sequence)):
+    """Tell whether planned runs remain that could differ from those made."""
+    if len(runs) >= len(experiment.planned_starts(sequence)):
         return False
     if not experiment.repeats or not runs:
         return True

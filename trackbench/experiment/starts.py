@@ -1,11 +1,10 @@
 """Where OTB's runs begin (Wu, Lim and Yang, 2013): one pass, and the two robustness tests."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from trackbench.core.regions import Floats, round_half_away, shifted
 from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Start
 from trackbench.errors import TrackbenchError
 
 TRE_RUNS = 20
@@ -21,16 +20,19 @@ SRE_SCALES = {"scale_8": 0.8, "scale_9": 0.9, "scale_11": 1.1, "scale_12": 1.2}
 SRE_RUNS = (*SRE_SHIFTS, *SRE_CORNERS, *SRE_SCALES)
 
 
-@dataclass(frozen=True)
-class Start:
-    """The frame that a run starts on, and which of `SRE_RUNS` perturbs its box, if any."""
-
-    frame: int = 0
-    perturbation: str | None = None
-
-
 def temporal_starts(sequence: Sequence) -> list[Start]:
-    """TRE: 20 starts spread evenly over the frames that are fit to start on."""
+    """Return TRE's 20 starts, spread evenly over the frames that are fit to start on.
+
+    A frame is unfit if its truth is invalid, or the benchmark lists it as a poor start. The last
+    start leaves a run of 20 frames.
+
+    Example:
+        >>> import trackbench
+        >>> blur = trackbench.open_dataset("demo", sequences=["blur"]).sequences[0]
+        >>> starts = temporal_starts(blur)
+        >>> len(blur), len(starts), starts[0].frame, starts[-1].frame
+        (32, 20, 0, 12)
+    """
     is_fit = sequence.valid & sequence.visible
     for frames in sequence.poor_starts:
         is_fit[frames.start : frames.stop] = False
@@ -45,13 +47,27 @@ def temporal_starts(sequence: Sequence) -> list[Start]:
     return [Start(int(fit[position])) for position in (*positions, last - 1)]
 
 
-def spatial_starts() -> list[Start]:
-    """SRE: 12 starts on the first frame, each with its box off in another way."""
-    return [Start(0, perturbation) for perturbation in SRE_RUNS]
+def spatial_starts(sequence: Sequence) -> list[Start]:
+    """Return SRE's 12 starts on the first frame, each with its box off in another way."""
+    return [Start(perturbation=perturbation) for perturbation in SRE_RUNS]
 
 
 def perturbed(box: Floats, perturbation: str, size: tuple[int, int]) -> Floats:
-    """An SRE run's first box, computed in OTB's one-based coordinates and kept inside the image."""
+    """Return an SRE run's first box, computed in OTB's one-based coordinates.
+
+    Args:
+        box: The annotated box, counted from zero.
+        perturbation: One of `SRE_RUNS`: a shift or a moved corner, by a tenth of the size, or a
+            scale about the centre.
+        size: The image's width and height. The box is kept inside it.
+
+    Returns:
+        The box, counted from zero.
+
+    Example:
+        >>> perturbed(np.array([50.0, 30, 20, 40]), "left", (200, 200)).tolist()
+        [48.0, 30.0, 20.0, 40.0]
+    """
     x, y, width, height = shifted(box[None], 1)[0]
     corner, extent = np.array([x, y]), np.array([width, height])
     if perturbation in SRE_SHIFTS:

@@ -1,1 +1,1 @@
-"""Find other people's trackers and commands, and build the trackers."""
+"""Find other people's trackers, benchmarks and commands, and load the trackers."""

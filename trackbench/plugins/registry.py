@@ -7,12 +7,13 @@ if TYPE_CHECKING:
 
 TRACKERS = "trackbench.trackers"
 ADAPTERS = "trackbench.adapters"
+BENCHMARKS = "trackbench.benchmarks"
 TRAINERS = "trackbench.trainers"
 COMMANDS = "trackbench.commands"
 
 
 def registered(group: str) -> dict[str, "EntryPoint"]:
-    """A group's plug-ins by name. None of them is imported."""
+    """Return a group's plug-ins by name. None of them is imported."""
     from importlib.metadata import entry_points  # It would add a third to the time of `--help`.
 
     return {point.name: point for point in sorted(entry_points(group=group), key=lambda p: p.name)}

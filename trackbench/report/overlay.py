@@ -1,6 +1,7 @@
 """Draw regions on frames."""
 
 from itertools import cycle
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,32 +10,31 @@ from trackbench.core.regions import Floats, vertices
 from trackbench.core.sequence import Sequence
 from trackbench.core.tracker import Image
 from trackbench.core.trajectory import Code, Trajectory
-from trackbench.experiment.protocols import Experiment
 from trackbench.report.styles import Style
-from trackbench.scoring.one_pass import repaired
+from trackbench.scoring.scorer import Scorer
 
 TRUTH = Style("#FFFFFF")
 LINE_PX = 2
 FRACTION_BITS = 3  # OpenCV draws between pixels if the coordinates are shifted up.
 
 
-def as_drawn(run: Trajectory, sequence: Sequence, experiment: Experiment) -> Trajectory:
-    """With a region or a code for every frame: a TRE run can start late, and a box be missing."""
-    if not experiment.is_one_pass:
-        return run
-    before = len(sequence) - len(run), 0
-    regions = np.pad(repaired(run, sequence), (before, (0, 0)), constant_values=np.nan)
-    return Trajectory(regions, np.pad(run.codes, before, constant_values=Code.SKIPPED))
+def as_drawn(run: Trajectory, sequence: Sequence, scorer: Scorer[Any]) -> Trajectory:
+    """Return a run as it is scored, with an entry for every frame of the sequence in order."""
+    scored = scorer.regions(sequence, run)
+    regions = np.full((len(sequence), scored.shape[1]), np.nan)
+    codes = np.full(len(sequence), Code.SKIPPED, dtype=np.int8)
+    regions[run.frames], codes[run.frames] = scored, run.codes
+    return Trajectory(regions, codes)
 
 
 def corners(region: Floats) -> Floats | None:
-    """A box's or polygon's vertices, (vertices, 2); None if it is no region."""
+    """Return a box's or polygon's vertices, (vertices, 2); None if it is no region."""
     points = vertices(region[None])[..., 0].T
     return None if np.isnan(points).any() else points
 
 
 def draw_outline(image: Image, points: Floats, style: Style) -> None:
-    """A closed line on a contrasting rim, which shows on any background."""
+    """Draw a closed line on a contrasting rim, which shows on any background."""
     reach = 4 * max(image.shape)  # A lost tracker's box can be anywhere.
     draw_line(image, np.vstack([points, points[:1]]).clip(-reach, reach), style)
 

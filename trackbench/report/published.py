@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from trackbench.core.names import spelling
-from trackbench.report.leaderboard import Entry, Leaderboard
+from trackbench.evaluation.entry import Entry
+from trackbench.evaluation.leaderboard import Leaderboard
 
 LAST_DIGIT = 0.001  # of a printed AUC or EAO; papers round some and cut others
 BUDGETS_MS = (40, 50)  # The SiamVGG paper states the first, and the toolkit it names had the other.
@@ -20,15 +21,17 @@ class Quote:
     source: str
 
     def is_reproduced_by(self, entry: Entry) -> bool:
-        """The name alone is not enough: a tracker that was trained again is another result."""
-        printed = self.metrics[next(iter(entry.summary.metrics))]
+        """Tell whether an entry is this result, and not the same tracker trained again."""
+        printed = self.metrics[entry.scorer.metrics[0].name]
         is_same_name = spelling(entry.label) == spelling(self.tracker)
-        return entry.is_complete and is_same_name and abs(entry.headline - printed) < LAST_DIGIT
+        return entry.is_ranked and is_same_name and abs(entry.primary_score - printed) < LAST_DIGIT
 
 
 def quotes(board: Leaderboard) -> list[Quote]:
-    """All that is published for the leaderboard's dataset and experiment."""
-    found = []
+    """Return all that is published for the leaderboard's dataset and experiment."""
+    found: list[Quote] = []
+    if board.dataset.like:
+        return found
     text = files("trackbench.report").joinpath("published.csv").read_text(encoding="utf-8")
     for row in csv.DictReader(text.splitlines()):
         if (row.pop("dataset"), row.pop("experiment")) == (
@@ -40,15 +43,13 @@ def quotes(board: Leaderboard) -> list[Quote]:
     return found
 
 
-def obstacle(board: Leaderboard) -> str | None:
-    """Why the leaderboard cannot be ranked against published figures, if it cannot."""
+def why_not_comparable(board: Leaderboard) -> str | None:
+    """Say why the leaderboard cannot be ranked against published figures, if it cannot."""
     count, full = len(board.sequences), board.dataset.benchmark.size
     if count != full:
         return f"they are for all {full} sequences, and the others for {count}"
-    if board.experiment.resets and board.rule.is_exact:
-        return "they count pixels, and the others use exact overlap"
-    if board.experiment.resets and not board.has("tag"):
-        return "they are weighted by tags, which this copy of the dataset lacks"
+    if cause := board.scorer.why_not_published(board.sequences):
+        return cause
     if any(entry.budget_ms not in (None, *BUDGETS_MS) for entry in board.entries):
         return "they are for a budget of {} or {} ms".format(*BUDGETS_MS)
     return None

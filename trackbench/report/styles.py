@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from itertools import chain, cycle, repeat
 from pathlib import Path
 
+from trackbench.store.replaced import FOLDER_NAME
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with wine in place of their
 # pale yellow. Colours, dashes and markers have coprime counts, so neighbours differ in all three.
 # Each round of the markers has another fill, so 36 trackers in a row differ even in grey.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#882255", "#56B4E9", "#D55E00", "#000000", "#CC79A7")
 DASHES = ((), (4, 1.5), (5, 1.5, 1, 1.5), (1, 1.3), (8, 1.5, 1, 1.5, 1, 1.5))
 MARKERS = "osD^vP*X<"
+NO_DATASETS = ("sweeps", FOLDER_NAME)  # Folders in a results root that hold other roots.
 FILLS = ("none", "full", "left", "bottom")
 
 
 @dataclass(frozen=True)
 class Style:
-    """`dashes` are lengths of line and gap in line widths; none is a solid line."""
+    """A tracker's look. `dashes` are lengths of line and gap in line widths, or none."""
 
     colour: str
     dashes: tuple[float, ...] = ()
@@ -31,7 +34,7 @@ def styles_for(labels: Iterable[str]) -> dict[str, Style]:
 
 
 def stored_styles(results: Path, others: Iterable[str] = ()) -> dict[str, Style]:
-    """By name among all labels under a results root, so no choice of what to draw changes them."""
+    """Style all labels under a results root, so that no choice of what to draw changes a look."""
     folders = results.glob("[!.]*/[!.]*/")
-    labels = sorted({path.name for path in folders if path.parent.name != "sweeps"})
+    labels = sorted({path.name for path in folders if path.parent.name not in NO_DATASETS})
     return styles_for(dict.fromkeys([*labels, *others]))

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.catalogue import Dataset, open_dataset
+from trackbench.catalogue.experiments import OPE
+from trackbench.catalogue.finding import open_dataset
 from trackbench.core.overlap import box_overlap
 from trackbench.core.regions import Floats
 from trackbench.core.trajectory import Trajectory
 from trackbench.datasets import demo
 from trackbench.errors import TrackbenchError
-from trackbench.runner.dispatch import Listener
-from trackbench.runner.jobs import Launch
-from trackbench.runner.placement import Placement
-from trackbench.runner.run import run_tracker
+from trackbench.plugins.config import TrackerConfig
+from trackbench.runner.executors.placement import Placement
+from trackbench.runner.listener import Listener
+from trackbench.runner.run import RunPlan, run_tracker
 from trackbench.store.own import OwnResults
 
 LENGTHS = {"rotation": 9, "blur": 8}
@@ -24,54 +25,63 @@ ON_TARGET_OVERLAP = 0.3  # A box that stays put has about 0.7 on the second fram
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that works, or does not."""
+
     is_fine: bool
     text: str
 
 
-def try_tracker(launch: Launch, placement: Placement) -> list[Finding]:
-    """What works and what does not, ending at the first fault that stops a run."""
+def try_tracker(config: TrackerConfig, placement: Placement) -> list[Finding]:
+    """Say what works and what does not, ending at the first fault that stops a run."""
     with tempfile.TemporaryDirectory() as scratch:
         demo.generate(Path(scratch, "demo"), LENGTHS)
         dataset = open_dataset("demo", scratch)
-        last = replace(dataset, chosen=dataset.chosen[-1:])
+        both = RunPlan(config, dataset, OPE, Path(scratch, "results"), "both", placement)
+        last = replace(both, dataset=replace(dataset, chosen=dataset.chosen[-1:]), label="alone")
         try:
-            runs = _run(launch, placement, dataset, Path(scratch, "both"))
-            (alone,) = _run(launch, placement, last, Path(scratch, "alone"))
+            runs, (alone,) = _run(both), _run(last)
         except TrackbenchError as error:
             return [Finding(False, str(error))]
-        record = OwnResults(Path(scratch, "both"), dataset.experiment("ope")).record()
-    watched = dict.fromkeys(Path(path).name for path in (record.files.inputs if record else ()))
+        record = OwnResults(both.folder, OPE).record()
+    assert record is not None
+    watched = dict.fromkeys(Path(name).name for name in record.files.inputs)
     seconds = np.concatenate([run.seconds for run in runs])
-    unanswered, updates = sum(run.unanswered for run in runs), len(seconds) - len(runs)
-    repeats = np.allclose(runs[-1].regions, alone.regions, atol=0.5)
+    fps, python = len(seconds) / seconds.sum(), record.about["python"]
     return [
-        Finding(True, f"loads and runs, at {len(seconds) / seconds.sum():,.1f} FPS"),
-        Finding(
-            unanswered < updates,
-            f"answers {updates - unanswered} of {updates} frames"
-            + "; update must return the box" * (unanswered == updates),
-        ),
+        Finding(True, f"loads and runs, at {fps:,.1f} FPS in Python {python}"),
+        _answers(sum(run.counters.unanswered for run in runs), len(seconds) - len(runs)),
         Finding(True, f"stored results would go stale with a change to {', '.join(watched)}"),
         _second_box(runs[0].regions[1], dataset.sequences[0].boxes[1]),
-        Finding(True, "gives the same boxes whether or not another sequence came first")
-        if repeats
-        else Finding(
-            False,
-            "gives other boxes when another sequence came first; have init reset all state, and "
-            "draw random numbers from the global generators or a `seed` constructor argument",
-        ),
+        _forgets(runs[-1], alone),
     ]
 
 
-def _run(launch: Launch, placement: Placement, dataset: Dataset, folder: Path) -> list[Trajectory]:
-    experiment = dataset.experiment("ope")
-    for fault in run_tracker(launch, dataset, experiment, folder, placement, Listener()).values():
+def _run(plan: RunPlan) -> list[Trajectory]:
+    for fault in run_tracker(plan, Listener()).faults.values():
         raise TrackbenchError(fault)
-    return [OwnResults(folder, experiment).runs(sequence)[0] for sequence in dataset.sequences]
+    store = OwnResults(plan.folder, OPE)
+    return [store.runs(sequence)[0] for sequence in plan.dataset.sequences]
+
+
+def _answers(unanswered: int, updates: int) -> Finding:
+    text = f"answers {updates - unanswered} of {updates} frames"
+    if unanswered == updates:
+        return Finding(False, f"{text}; update must return the box")
+    return Finding(True, text)
+
+
+def _forgets(after_another: Trajectory, alone: Trajectory) -> Finding:
+    if np.allclose(after_another.regions, alone.regions, atol=0.5):
+        return Finding(True, "gives the same boxes whether or not another sequence came first")
+    return Finding(
+        False,
+        "gives other boxes when another sequence came first; have init reset all state, and "
+        "draw random numbers from the global generators or a `seed` constructor argument",
+    )
 
 
 def _second_box(box: Floats, truth: Floats) -> Finding:
-    """The target has barely moved by frame 2, so a box far from it is in the wrong format."""
+    """Recognise a box in the wrong format, since the target has barely moved by frame 2."""
     x, y, a, b = box
     readings = {
         "": box,

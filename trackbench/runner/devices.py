@@ -1,9 +1,13 @@
 """Share the machine's cores and GPUs among workers."""
 
 import os
-import shutil
-import subprocess
+import platform
+import re
 import sys
+from contextlib import suppress
+from pathlib import Path
+
+from trackbench.plugins.portable.libraries import gpus
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -14,30 +18,22 @@ THREAD_VARIABLES = (
 
 
 def cores() -> int:
-    """How many this process may use."""
+    """Return how many cores this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def gpus() -> list[str]:
-    """The GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them."""
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return [gpu for gpu in visible.split(",") if gpu not in ("", "-1")]
-    if shutil.which("nvidia-smi") is None:
-        return []
-    listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
-    return [str(index) for index in range(listing.count("GPU "))]
-
-
-def resolve(device: str) -> str:
-    """`auto` as `cuda` or `cpu`, which any tracker understands. torch decides if it is loaded."""
-    if device != "auto":
-        return device
-    torch = sys.modules.get("torch")
-    return "cuda" if (torch.cuda.is_available() if torch else gpus()) else "cpu"
+def machine() -> dict[str, str]:
+    """Describe what, besides the libraries' versions, can change the last digits of a result."""
+    processor = platform.machine()
+    with suppress(OSError), Path("/proc/cpuinfo").open() as file:
+        if match := re.search(r"model\s*: (\d+)\nmodel name\s*: (.*)", file.read(1000)):
+            processor = f"{match[2]}, model {match[1]}"
+    threads = os.environ.get("OMP_NUM_THREADS", str(cores()))
+    return {"platform": platform.platform(), "processor": processor, "threads": threads}
 
 
 def shares(workers: int, device: str) -> list[dict[str, str]]:
-    """Each worker's environment variables. A thread count that the user has set stands."""
+    """Return each worker's environment variables. A thread count that the user has set stands."""
     if workers == 1:
         return [{}]
     threads = {

@@ -1,30 +1,19 @@
 """Hand out the missing runs to executors, and store what comes back."""
 
 import threading
-import warnings
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
+from trackbench.experiment.experiment import Experiment
+from trackbench.experiment.job import Job
 from trackbench.experiment.repetitions import needs_another_run
-from trackbench.runner.isolation import Cancelled
-from trackbench.runner.jobs import Executor, Job
-from trackbench.store.own import OwnResults
-from trackbench.store.record import Footprint, Record
-
-
-class Listener:
-    """Told how a run is going, from any thread. This one passes on only the warnings."""
-
-    def advanced(self, job: Job, frame: int) -> None: ...
-
-    def warn(self, message: str) -> None:
-        warnings.warn(message, stacklevel=1)
-
-    def finished(self, sequence: Sequence, runs_made: int, fault: str | None) -> None: ...
+from trackbench.runner.executors.executor import Cancelled, Executor
+from trackbench.runner.label_writer import LabelWriter
+from trackbench.runner.listener import Listener
 
 
 @dataclass
@@ -38,18 +27,21 @@ class _Task:
 
 @dataclass
 class Dispatch:
-    """What the drivers share, one for each executor. Only they write results, never the workers.
+    """The work that is left, which a thread for each executor takes from.
 
-    The `queue` is taken from its end. `faults` says what went wrong, by sequence.
+    Only these threads write results, never the workers. The `queue` is taken from its end. `faults`
+    says what went wrong, by sequence, and `reused` names the sequences that needed no run.
     """
 
     queue: list[Sequence]
-    store: OwnResults
-    record: Record
+    experiment: Experiment
+    convention: str
     is_deterministic: bool
+    writer: LabelWriter
     listener: Listener
     stop: threading.Event
     faults: dict[str, str] = field(default_factory=dict)
+    reused: list[str] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def drive(self, executor: Executor, batch: int) -> None:
@@ -58,7 +50,7 @@ class Dispatch:
         with suppress(Cancelled):
             while not self.stop.is_set():
                 while len(under_way) < batch and (sequence := self._take()):
-                    under_way |= self._next_job(_Task(sequence, self.store.whole_runs(sequence)))
+                    under_way |= self._next_job(_Task(sequence, self.writer.begin(sequence)))
                 if not under_way:
                     return
                 under_way = self._advance(executor, under_way)
@@ -68,13 +60,15 @@ class Dispatch:
             return self.queue.pop() if self.queue else None
 
     def _next_job(self, task: _Task) -> dict[Job, _Task]:
-        """A sequence's first missing run. If it has none, the sequence is finished."""
-        experiment, runs = self.store.experiment, list[Trajectory]()
-        while needs_another_run(experiment, task.sequence, runs, self.is_deterministic):
+        """Return a sequence's first missing run. If it has none, the sequence is finished."""
+        runs: list[Trajectory] = []
+        while needs_another_run(self.experiment, task.sequence, runs, self.is_deterministic):
             if (number := len(runs) + 1) not in task.stored:
-                return {Job(task.sequence, experiment, number): task}
+                return {Job(task.sequence, self.experiment, number, self.convention): task}
             runs.append(task.stored[number])
-        self.store.finish(task.sequence, len(runs))
+        self.writer.finish(task.sequence, len(runs))
+        if not task.made:
+            self.reused.append(task.sequence.name)
         self.listener.finished(task.sequence, task.made, None)
         return {}
 
@@ -83,14 +77,14 @@ class Dispatch:
         jobs = list(tasks)
         try:
             outcome = executor.run(jobs, partial(self.listener.advanced, jobs[0]))
-            self._note_files(outcome.files)
+            self.writer.accept(outcome.tracker)
         except TrackbenchError as error:
             return self._recover(executor, tasks, str(error).rstrip())
         following = {job: tasks[job] for i, job in enumerate(jobs) if i not in outcome.trajectories}
         for place, trajectory in outcome.trajectories.items():
             job, task = jobs[place], tasks[jobs[place]]
             try:
-                self.store.save(job.sequence, job.number, trajectory)
+                self.writer.save(job.sequence, job.number, trajectory)
                 task.stored[job.number] = trajectory
                 task.made += 1
                 following |= self._next_job(task)
@@ -99,25 +93,18 @@ class Dispatch:
         return following
 
     def _recover(self, executor: Executor, tasks: dict[Job, _Task], fault: str) -> dict[Job, _Task]:
-        """A fault costs one sequence, so the jobs of a batch are done again alone to find which."""
+        """Charge a fault to one sequence. The jobs of a batch are done again alone to find which."""
         jobs, following = list(tasks), dict[Job, _Task]()
         if len(jobs) == 1:
             self._fail(jobs[0].sequence, fault)
         else:
             names = ", ".join(job.sequence.name for job in jobs)
-            self.listener.warn(f"a batch failed, so {names} run one at a time: {fault}")
+            self.listener.note(f"a batch failed, so {names} run one at a time: {fault}")
             for job in jobs:
                 following |= self._advance(executor, {job: tasks[job]})
         return following
 
     def _fail(self, sequence: Sequence, fault: str) -> None:
-        named = fault if fault.startswith(sequence.name) else f"{sequence.name}: {fault}"
-        self.faults[sequence.name] = named
-        self.listener.finished(sequence, 0, named)
-
-    def _note_files(self, files: Footprint) -> None:
-        with self._lock:
-            grown = replace(self.record, files=self.record.files.merged(files))
-            if grown != self.record:
-                self.store.save_record(grown)
-                self.record = grown
+        is_named = fault.startswith((f"{sequence.name},", f"{sequence.name}:"))
+        self.faults[sequence.name] = fault if is_named else f"{sequence.name}: {fault}"
+        self.listener.finished(sequence, 0, self.faults[sequence.name])

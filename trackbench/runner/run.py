@@ -3,56 +3,102 @@
 import math
 import threading
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from trackbench.catalogue import Dataset
+from trackbench.catalogue.dataset import Dataset
 from trackbench.errors import TrackbenchError
-from trackbench.experiment.protocols import Experiment
-from trackbench.runner.dispatch import Dispatch, Listener
-from trackbench.runner.jobs import Launch
-from trackbench.runner.placement import Placement, open_executors
-from trackbench.runner.reuse import describe, reconcile
+from trackbench.experiment.conventions import OFFICIAL, convention_named
+from trackbench.experiment.experiment import Experiment
+from trackbench.plugins.config import TrackerConfig
+from trackbench.runner.dispatch import Dispatch
+from trackbench.runner.executors.executor import Executor
+from trackbench.runner.executors.placement import Placement, open_executors
+from trackbench.runner.label_writer import LabelWriter
+from trackbench.runner.listener import Listener
+from trackbench.runner.resume import new_record, plan_resume, refuse_foreign_files
 from trackbench.store.own import OwnResults
+from trackbench.store.replaced import ReplacedResults
+
+MOST_FAULTS_SHOWN = 10
 
 
-def run_tracker(
-    launch: Launch,
-    dataset: Dataset,
-    experiment: Experiment,
-    folder: Path,
-    placement: Placement,
-    listener: Listener,
-    force: bool = False,
-) -> dict[str, str]:
-    """Fill a label's `folder`, and return what went wrong by sequence.
+@dataclass(frozen=True)
+class RunPlan:
+    """A tracker, what to run it on, and where its results go.
 
-    Stored results are reused if they were made the same way. If not, this refuses, or with
-    `force` discards them.
+    Attributes:
+        convention: Whose first box the tracker is given.
+        force: Redo the chosen sequences, and set their stored results aside.
+        accept_changes: Go on with stored results although the tracker's files or boxes differ.
     """
-    if launch.batch > 1 and experiment.budget_ms is not None:
-        raise TrackbenchError(
-            "a real-time score depends on how long each frame takes alone; drop --batch"
-        )
-    store, stop = OwnResults(folder, experiment), threading.Event()
-    count = min(placement.at_once(experiment), math.ceil(len(dataset.sequences) / launch.batch))
-    with open_executors(launch, placement, count, stop) as executors:
+
+    config: TrackerConfig
+    dataset: Dataset
+    experiment: Experiment
+    results: Path
+    label: str
+    placement: Placement = field(default_factory=Placement)
+    convention: str = OFFICIAL
+    force: bool = False
+    accept_changes: bool = False
+
+    def __post_init__(self) -> None:
+        convention_named(self.convention)
+        if self.config.batch > 1 and self.experiment.is_real_time:
+            raise TrackbenchError(
+                "a real-time score depends on how long each frame takes alone; drop --batch"
+            )
+
+    @property
+    def folder(self) -> Path:
+        return self.dataset.label_folder(self.results, self.label)
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    """What went wrong, by sequence, and which sequences needed no run."""
+
+    faults: dict[str, str]
+    reused: list[str]
+
+
+def run_tracker(plan: RunPlan, listener: Listener) -> RunOutcome:
+    """Fill a label's folder. Stored results are reused if they were made the same way."""
+    config, dataset, experiment = plan.config, plan.dataset, plan.experiment
+    related = (root / plan.label for root in dataset.related_folders(plan.results))
+    folders = [plan.folder, *filter(Path.is_dir, related)]
+    batches = math.ceil(len(dataset.sequences) / config.batch)
+    count, stop = min(plan.placement.at_once(experiment), batches), threading.Event()
+    replaced = ReplacedResults(plan.results)
+    with ExitStack() as stack:
+        stack.callback(_say_where_replaced, replaced, listener)
+        executors = stack.enter_context(open_executors(config, plan.placement, count, stop))
         check_runnable(dataset, experiment)  # while the first worker starts
-        identity = executors[0].identify()
-        with store.locked():
-            record = reconcile(store, dataset, describe(launch, identity, experiment), force)
-            queue = sorted(dataset.sequences, key=len)  # taken from the end, the longest first
-            run = Dispatch(queue, store, record, identity.is_deterministic, listener, stop)
-            if count == 1:  # On the main thread, where a debugger and Ctrl-C work as usual.
-                run.drive(executors[0], launch.batch)
-                return run.faults
-            with ThreadPoolExecutor(count) as pool:
-                try:
-                    drivers = [pool.submit(run.drive, one, launch.batch) for one in executors]
-                    for driver in wait(drivers, return_when=FIRST_EXCEPTION).done:
-                        driver.result()
-                finally:
-                    stop.set()
-            return run.faults
+        own, *others = stores = [OwnResults(one, experiment, dataset.listing) for one in folders]
+        refuse_foreign_files(stores, dataset)
+        tracker = executors[0].identify()
+        stores = [own, *filter(OwnResults.exists, others)]
+        for store in stores:
+            stack.enter_context(store.locked())
+
+        now = new_record(config, tracker, experiment, plan.convention)
+        resume = plan_resume(stores, dataset, now, executors[0], plan.force, plan.accept_changes)
+        for note in resume.notes:
+            listener.note(note)
+        dispatch = Dispatch(
+            sorted(dataset.sequences, key=len),  # taken from the end, the longest first
+            experiment,
+            plan.convention,
+            tracker.is_deterministic,
+            LabelWriter(stores, resume, replaced),
+            listener,
+            stop,
+        )
+        listener.began(f"{plan.label} on {dataset.name}", len(dataset.sequences))
+        _drive_all(dispatch, executors, config.batch)
+    return RunOutcome(dispatch.faults, dispatch.reused)
 
 
 def check_runnable(dataset: Dataset, experiment: Experiment) -> None:
@@ -60,14 +106,35 @@ def check_runnable(dataset: Dataset, experiment: Experiment) -> None:
     faults = []
     for sequence in dataset.sequences:
         try:
-            if sequence.is_withheld and experiment.name != "ope":
-                raise TrackbenchError(f"{sequence.name} has no public truth, so only ope can run")
+            if sequence.is_withheld and (experiment.resets or not experiment.repeats):
+                raise TrackbenchError(
+                    f"{sequence.name} has no public truth, which {experiment.name} needs"
+                )
             if not sequence.visible.any():
                 raise TrackbenchError(f"{sequence.name} has no annotated box to start from")
             sequence.check_frames()
-            experiment.starts(sequence)
+            experiment.planned_starts(sequence)
         except TrackbenchError as error:
             faults.append(str(error))
+    if len(faults) > MOST_FAULTS_SHOWN:
+        faults[MOST_FAULTS_SHOWN:] = [f"and {len(faults) - MOST_FAULTS_SHOWN} more sequences"]
     if faults:
-        more = [f"and {len(faults) - 10} more sequences"] * (len(faults) > 10)
-        raise TrackbenchError("\n".join(faults[:10] + more))
+        raise TrackbenchError("\n".join(faults))
+
+
+def _drive_all(dispatch: Dispatch, executors: list[Executor], batch: int) -> None:
+    if len(executors) == 1:  # On the main thread, where a debugger and Ctrl-C work as usual.
+        dispatch.drive(executors[0], batch)
+        return
+    with ThreadPoolExecutor(len(executors)) as pool:
+        try:
+            drivers = [pool.submit(dispatch.drive, executor, batch) for executor in executors]
+            for driver in wait(drivers, return_when=FIRST_EXCEPTION).done:
+                driver.result()
+        finally:
+            dispatch.stop.set()
+
+
+def _say_where_replaced(replaced: ReplacedResults, listener: Listener) -> None:
+    if replaced.root:
+        listener.note(f"the results that were replaced are kept in {replaced.root}")

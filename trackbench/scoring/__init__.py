@@ -1,1 +1,1 @@
-"""Scores as pure functions over arrays: measure each sequence, then summarise."""
+"""Scorers: each measures a sequence's runs, and then summarises the sequences."""

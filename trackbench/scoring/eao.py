@@ -25,6 +25,18 @@ def segments(overlaps: Floats, failures: Iterable[int], weight: float = 1.0) -> 
     """Cut a run five frames after each failure.
 
     A failure too near the end for a restart opens no segment, so its own counts as unfailed.
+
+    Args:
+        overlaps: A run's overlaps, (frames,). NaN, on coded frames, counts as 0.
+        failures: The frames on which it failed.
+        weight: One over the number of the sequence's repetitions.
+
+    Returns:
+        The segments in order. All but the last have failed.
+
+    Example:
+        >>> [(len(one.overlaps), one.has_failed) for one in segments(np.ones(12), failures=[3])]
+        [(8, True), (4, False)]
     """
     cuts = [frame + RESET_GAP_FRAMES for frame in failures]
     *failed, last = np.split(np.nan_to_num(overlaps), [cut for cut in cuts if cut < len(overlaps)])
@@ -32,12 +44,27 @@ def segments(overlaps: Floats, failures: Iterable[int], weight: float = 1.0) -> 
 
 
 def expected_overlap_curve(pieces: Iterable[Segment], longest: int) -> Curve:
-    """Φ(L) for L = 1…longest: the mean overlap on frames 2…L, over segments that reach L."""
+    """Return Φ(L): the mean overlap on frames 2…L, over the segments that reach L frames.
+
+    A failed segment reaches every length. Φ(1) is 1, and Φ(L) is 0 where no segment reaches L.
+
+    Args:
+        pieces: The segments of all runs on all sequences.
+        longest: The last L.
+
+    Returns:
+        The curve for L = 1…longest.
+
+    Example:
+        >>> failed = Segment(np.array([0, 0.8, 0.4]), has_failed=True)
+        >>> expected_overlap_curve([failed], longest=5).y.round(2).tolist()
+        [1.0, 0.8, 0.6, 0.4, 0.3]
+    """
     return Curve(np.arange(1.0, longest + 1), quotient(*_overlap_sums(pieces, longest)))
 
 
 def as_ratio(sequences: list[list[Segment]], longest: int, interval: tuple[int, int]) -> Ratio:
-    """EAO with each sequence's segments summed apart."""
+    """Return EAO with each sequence's segments summed apart, so that it can be resampled."""
     low, high = interval
     sums = np.array([_overlap_sums(pieces, longest) for pieces in sequences])
     within = np.pad(sums, [(0, 0), (0, 0), (0, max(high - longest, 0))])[..., low - 1 : high]
@@ -45,7 +72,7 @@ def as_ratio(sequences: list[list[Segment]], longest: int, interval: tuple[int, 
 
 
 def _overlap_sums(pieces: Iterable[Segment], longest: int) -> tuple[Floats, Floats]:
-    """The numerator and the denominator of Φ(L): summed overlap, and the frames it is over."""
+    """Return Φ(L)'s numerator and denominator: summed overlap, and the frames it is over."""
     sums, weights = np.zeros((2, longest))
     sums_carried, weights_carried = np.zeros((2, longest + 1))
     for piece in pieces:
@@ -64,16 +91,35 @@ def _overlap_sums(pieces: Iterable[Segment], longest: int) -> tuple[Floats, Floa
 
 
 def expected_average_overlap(curve: Curve, interval: tuple[int, int]) -> float:
-    """The mean of Φ over an interval, ends included. Past the longest sequence, Φ is 0."""
+    """Return EAO: the mean of Φ over an interval of lengths. Past the longest sequence, Φ is 0.
+
+    Args:
+        curve: From `expected_overlap_curve`.
+        interval: The first and the last length.
+
+    Example:
+        >>> expected_average_overlap(Curve(np.arange(1, 4), np.array([1, 0.5, 0.25])), (2, 3))
+        0.375
+    """
     low, high = interval
     return float(curve.y[low - 1 : high].sum() / (high - low + 1))
 
 
 def typical_lengths(lengths: Iterable[int]) -> tuple[int, int]:
-    """The interval around the commonest sequence length that holds half of their density.
+    """Return the interval around the commonest sequence length that holds half of their density.
 
     The density is a Gaussian kernel estimate with a plug-in bandwidth. This gives the official
     intervals of VOT2016 and VOT2017 exactly.
+
+    Args:
+        lengths: The frames of each sequence.
+
+    Returns:
+        The first and the last length.
+
+    Example:
+        >>> typical_lengths([100, 180, 200, 210, 220, 400])
+        (166, 245)
     """
     values, counts = np.unique(list(lengths), return_counts=True)
     longest, total = int(values[-1]), counts.sum()

@@ -1,1 +1,1 @@
-"""Result files: ours and other toolkits', and the record of how ours were made."""
+"""Result files, ours and other toolkits', and the records of how ours were made."""

@@ -1,55 +1,71 @@
-"""The results that trackbench writes: native files, vouched for by receipts.
+"""The results that trackbench writes: the field's usual files, vouched for by receipts.
 
 A run's files are written before its receipt, and each by renaming a finished draft. After a crash
-at any moment, a run is therefore either vouched for and whole, or is made again.
+at any moment, a run is therefore either vouched for and whole, or is made again. No result file is
+ever deleted or overwritten here: it is moved to the `ReplacedResults`.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from trackbench.core.atomic import DRAFTS, replacing
+from trackbench.core.names import NameIndex
 from trackbench.core.regions import shifted
 from trackbench.core.sequence import Sequence
-from trackbench.core.trajectory import Code, Trajectory
+from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.experiment.protocols import Experiment
-from trackbench.store import formats, record
-from trackbench.store.record import Receipt, Record, RunReceipt
+from trackbench.experiment.experiment import Experiment, RunPaths
+from trackbench.store import frame_values, receipt
+from trackbench.store.receipt import FramesDigest, Receipt, RunReceipt
+from trackbench.store.record import Record, load_record, save_record
+from trackbench.store.replaced import ReplacedResults
 
 RECORDS = "records"
+OUR_REGIONS = re.compile(rb"([012]\s+|nan,.*\s+)*+(-?\d+\.\d{4},|$)")
+OUR_SECONDS = re.compile(rb"(nan|\d+\.\d{9})\s")
 
 
-@dataclass(frozen=True)
 class OwnResults:
-    """One experiment's files in one label's folder. Runs are numbered from 1."""
+    """One experiment's files in one label's folder. Runs are numbered from 1.
 
-    folder: Path
-    experiment: Experiment
+    `names` are the dataset's sequences, which find results that were stored in another spelling.
+    Reading fills `unknown_times` with the reasons why time files could not be used.
+    """
 
-    @property
-    def record_path(self) -> Path:
-        return self.folder / RECORDS / f"{self.experiment.name}.json"
+    def __init__(self, folder: Path, experiment: Experiment, names: Iterable[str] = ()) -> None:
+        self.folder, self.experiment = folder, experiment
+        self.record_path = folder / RECORDS / f"{experiment.name}.json"
+        self.unknown_times: list[str] = []
+        self._receipts = folder / RECORDS / experiment.name
+        self._backup_path = self._receipts / ".record.json"
+        index, stored = NameIndex(names), self._stored_names()
+        spellings = {index.find(name): name for name in stored}
+        self._spellings = {new: old for new, old in spellings.items() if new and new not in stored}
 
     def exists(self) -> bool:
-        """Whether trackbench has written here, even if the record is now damaged."""
-        return self.record_path.exists() or bool(self.sequence_names())
+        """Tell whether trackbench has written here, even if the record is now damaged."""
+        return self.record_path.exists() or bool(self._stored_names())
 
-    def sequence_names(self) -> list[str]:
-        """Those with at least one stored run."""
-        return [path.stem for path in self._receipts.glob("[!.]*.json")]
+    def sequence_names(self) -> set[str]:
+        """Return the sequences with at least one stored run."""
+        respelled = {old: new for new, old in self._spellings.items()}
+        return {respelled.get(name, name) for name in self._stored_names()}
 
     def record(self) -> Record | None:
-        return record.load(self.record_path, Record) or record.load(self._spare_record, Record)
+        return load_record(self.record_path) or load_record(self._backup_path)
 
-    def save_record(self, made: Record) -> None:
-        """Twice, since every result depends on it and it cannot be made again."""
-        for path in (self.record_path, self._spare_record):
-            record.save(path, made)
+    def save_record(self, record: Record) -> None:
+        """Write the record and a backup copy."""
+        for path in (self.record_path, self._backup_path):
+            save_record(path, record)
+
+    def receipt(self, name: str) -> Receipt | None:
+        return receipt.load_receipt(self._receipt_path(name))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -65,122 +81,162 @@ class OwnResults:
                 "wait for it, or choose another --name"
             ) from None
         with lock:
-            name = self.experiment.name
-            places = [f"{RECORDS}/{name}", f"{name}/*"]
-            if name == "ope":
-                places += [".", "times"]
-            for place in places:  # A run that was killed may have left a draft.
-                for draft in self.folder.glob(f"{place}/{DRAFTS}"):
+            patterns = {path.parent for number in (1, 2) for path in self._paths("*", number)}
+            for place in {self._receipts, *patterns}:  # A run that was killed may have left drafts.
+                for draft in self.folder.glob(str(place.relative_to(self.folder) / DRAFTS)):
                     draft.unlink()
             yield
 
-    def is_stale(self, sequence: Sequence) -> bool:
-        """Whether its stored runs were made on other annotations."""
-        receipt = self._receipt(sequence)
-        return receipt is not None and receipt.annotations != record.annotations_digest(sequence)
-
-    def whole_runs(self, sequence: Sequence) -> dict[int, Trajectory]:
-        """The runs whose files are just as they were written."""
-        runs = {}
-        for number, entry in (self._receipt(sequence) or Receipt("")).runs.items():
-            with suppress(TrackbenchError):
-                runs[number] = self._read(sequence, number, entry)
-        return {number: run for number, run in runs.items() if len(run.seconds)}
+    def has_other_annotations(self, sequence: Sequence) -> bool:
+        """Tell whether a sequence's stored runs were made on other annotations."""
+        stored = self.receipt(sequence.name)
+        return stored is not None and stored.annotations != receipt.annotations_digest(sequence)
 
     def runs(self, sequence: Sequence) -> list[Trajectory]:
-        """All of a finished sequence's runs, for scoring; none if it is unfinished."""
-        receipt = self._receipt(sequence)
-        if receipt is None or not receipt.is_complete:
+        """Return all of a finished sequence's runs, for scoring; none if it is unfinished."""
+        stored = self.receipt(sequence.name)
+        if stored is None or not stored.is_complete:
             return []
-        if self.is_stale(sequence):
+        if stored.annotations != receipt.annotations_digest(sequence):
             raise TrackbenchError(
                 f"the annotations of {sequence.name} have changed since its results in "
                 f"{self.folder} were made; run it again with --force"
             )
-        return [self._read(sequence, number, entry) for number, entry in receipt.runs.items()]
+        starts = self.experiment.starts_of(sequence, len(stored.runs), self.folder)
+        return [
+            replace(self._read(sequence, number, entry), start=start)
+            for (number, entry), start in zip(stored.runs.items(), starts, strict=True)
+        ]
 
-    def save(self, sequence: Sequence, number: int, trajectory: Trajectory) -> None:
-        boxes, times = self._paths(sequence.name, number)
-        stored = replace(trajectory, regions=shifted(trajectory.regions, sequence.origin))
-        if self.experiment.is_one_pass:  # These files have no codes; a skipped frame is NaN.
-            stored = replace(stored, codes=np.full_like(stored.codes, Code.REPORTED))
-        with replacing(times) as draft:
-            draft.write_text(formats.format_seconds(stored.seconds))
-        with replacing(boxes) as draft:
-            draft.write_text(formats.format_trajectory(stored))
-        written = self._read_files(sequence.name, number)  # as rounded in the files
-        digests = record.trajectory_digest(written), record.seconds_digest(written.seconds)
-        entry = RunReceipt(*digests, **_tallies(trajectory))
-        earlier = (self._receipt(sequence) or Receipt("")).runs
-        receipt = Receipt(record.annotations_digest(sequence), {**earlier, number: entry})
-        record.save(self._receipt_path(sequence.name), receipt)
+    def sound_runs(self, sequence: Sequence) -> dict[int, Trajectory]:
+        """Return the runs that need not be made again: whole, timed and undisturbed."""
+        stored, runs = self.receipt(sequence.name), {}
+        for number, entry in stored.runs.items() if stored else ():
+            with suppress(TrackbenchError):
+                run = self._read(sequence, number, entry)
+                has_confidences = receipt.confidences_digest(run.confidences) == entry.confidences
+                if len(run.seconds) and has_confidences and not run.counters.is_disturbed:
+                    runs[number] = run
+        return runs
 
-    def finish(self, sequence: Sequence, count: int) -> None:
+    def first_run(self, sequence: Sequence) -> Trajectory | None:
+        """Return a sequence's first run, if it is whole and timed."""
+        stored = self.receipt(sequence.name)
+        if stored and 1 in stored.runs:
+            with suppress(TrackbenchError):
+                run = self._read(sequence, 1, stored.runs[1])
+                return run if len(run.seconds) else None
+        return None
+
+    def foreign_files(self, sequence: Sequence) -> list[Path]:
+        """Return the files of another program that lie where a sequence's runs belong."""
+        stored, found = self.receipt(sequence.name), []
+        for number, start in enumerate(self.experiment.planned_starts(sequence), start=1):
+            paths, entry = self._paths(sequence.name, number), stored and stored.runs.get(number)
+            if not paths.regions.exists():
+                continue
+            looks_ours = _starts_with(paths.regions, OUR_REGIONS)
+            if not entry:
+                if not (looks_ours and _starts_with(paths.seconds, OUR_SECONDS)):
+                    found.append(paths.regions)
+            elif not looks_ours:
+                with suppress(TrackbenchError):  # Then it is ours, and damaged.
+                    run = self.experiment.files.read(paths.regions)
+                    is_whole = len(run) == len(start.frames(len(sequence)))
+                    if is_whole and receipt.regions_digest(run) != entry.regions:
+                        found.append(paths.regions)
+        return found
+
+    def save(
+        self,
+        sequence: Sequence,
+        number: int,
+        run: Trajectory,
+        frames: FramesDigest,
+        replaced: ReplacedResults,
+    ) -> None:
+        """Store a run that was made on these `frames`."""
+        paths, files = self._paths(sequence.name, number), self.experiment.files
+        replaced.take(self.folder, paths)
+        with replacing(paths.seconds) as draft:
+            draft.write_text(frame_values.format_seconds(run.seconds))
+        if len(run.confidences):
+            with replacing(paths.confidences) as draft:
+                draft.write_text(frame_values.format_confidences(run.confidences))
+        with replacing(paths.regions) as draft:
+            as_counted = replace(run, regions=shifted(run.regions, sequence.origin))
+            draft.write_text(files.format(as_counted))
+        entry = RunReceipt(  # of the numbers as the files round them
+            receipt.regions_digest(files.read(paths.regions)),
+            receipt.seconds_digest(frame_values.read_seconds(paths.seconds).ravel()),
+            run.counters,
+            receipt.confidences_digest(run.confidences),
+        )
+        earlier = self.receipt(sequence.name)
+        runs = {**earlier.runs, number: entry} if earlier else {number: entry}
+        annotations = receipt.annotations_digest(sequence)
+        self._save_receipt(sequence.name, Receipt(annotations, runs, False, frames))
+
+    def finish(self, name: str, count: int, frames: FramesDigest, replaced: ReplacedResults) -> None:
         """Declare that a sequence's first `count` runs are all that it needs."""
-        receipt = self._receipt(sequence)
-        assert receipt is not None
-        runs = {number: receipt.runs[number] for number in range(1, count + 1)}
-        if (finished := Receipt(receipt.annotations, runs, is_complete=True)) != receipt:
-            record.save(self._receipt_path(sequence.name), finished)
-        self._delete_runs(sequence.name, first=count + 1)
+        stored = self.receipt(name)
+        assert stored is not None
+        for number in stored.runs.keys() - set(range(1, count + 1)):
+            replaced.take(self.folder, self._paths(name, number))
+        runs = {number: stored.runs[number] for number in range(1, count + 1)}
+        if (finished := Receipt(stored.annotations, runs, True, frames)) != stored:
+            self._save_receipt(name, finished)
 
-    def discard(self, names: Iterable[str]) -> None:
+    def set_aside(self, names: Iterable[str], replaced: ReplacedResults) -> None:
+        """Move some sequences' runs and receipts away, with a copy of the record."""
+        names = sorted(self.sequence_names().intersection(names))
+        if names and (record := self.record()):
+            OwnResults(replaced.place_for(self.folder), self.experiment).save_record(record)
         for name in names:
-            self._delete_runs(name, first=1)
-            self._receipt_path(name).unlink(missing_ok=True)
+            stored, number = self.receipt(name), 1
+            last = max(stored.runs, default=0) if stored else 0
+            while number <= last or self._paths(name, number).seconds.exists():
+                replaced.take(self.folder, self._paths(name, number))
+                number += 1
+            replaced.take(self.folder, [self._receipt_path(name)])
+            self._spellings.pop(name, None)
 
-    @property
-    def _spare_record(self) -> Path:
-        return self._receipts / ".record.json"
-
-    @property
-    def _receipts(self) -> Path:
-        return self.folder / RECORDS / self.experiment.name
+    def _stored_names(self) -> set[str]:
+        return {path.stem for path in self._receipts.glob("[!.]*.json")}
 
     def _receipt_path(self, name: str) -> Path:
-        return self._receipts / f"{name}.json"
+        return self._receipts / f"{self._spellings.get(name, name)}.json"
 
-    def _receipt(self, sequence: Sequence) -> Receipt | None:
-        return record.load(self._receipt_path(sequence.name), Receipt)
+    def _save_receipt(self, name: str, value: Receipt) -> None:
+        receipt.save_receipt(self._receipt_path(name), value)
 
-    def _paths(self, name: str, number: int) -> tuple[Path, Path]:
-        """A run's result file and time file, where got10k and vot-toolkit look for them."""
-        if (self.experiment.name, number) == ("ope", 1):
-            return self.folder / f"{name}.txt", self.folder / "times" / f"{name}_time.txt"
-        runs = self.folder / self.experiment.name / name
-        return runs / f"{name}_{number:03d}.txt", runs / f"{name}_{number:03d}_time.value"
-
-    def _delete_runs(self, name: str, first: int) -> None:
-        later = self._paths(name, 2)[0].parent.glob("*_[0-9][0-9][0-9].txt")
-        for number in {1, *(int(path.stem[-3:]) for path in later)}:
-            for path in self._paths(name, number) if number >= first else ():
-                path.unlink(missing_ok=True)
-
-    def _read_files(self, name: str, number: int) -> Trajectory:
-        boxes, times = self._paths(name, number)
-        read = formats.read_boxes if self.experiment.is_one_pass else formats.read_vot
-        seconds = formats.read_seconds(times).ravel() if times.exists() else np.empty(0)
-        return replace(read(boxes), seconds=seconds)
+    def _paths(self, name: str, number: int) -> RunPaths:
+        name = self._spellings.get(name, name)
+        return self.experiment.files.paths(self.folder, self.experiment.name, name, number)
 
     def _read(self, sequence: Sequence, number: int, entry: RunReceipt) -> Trajectory:
-        """A run whose time file is gone can still be scored, without its speed."""
-        stored = self._read_files(sequence.name, number)
-        boxes, times = self._paths(sequence.name, number)
-        if record.trajectory_digest(stored) != entry.regions:
-            raise self._damaged(boxes)
-        if times.exists() and record.seconds_digest(stored.seconds) != entry.seconds:
-            raise self._damaged(times)
-        regions = shifted(stored.regions, -sequence.origin)
-        return replace(stored, regions=regions, **_tallies(entry))
+        """Read a run. Without its times or confidences, it can still be scored."""
+        paths = self._paths(sequence.name, number)
+        run = self.experiment.files.read(paths.regions)
+        if receipt.regions_digest(run) != entry.regions:
+            raise TrackbenchError(
+                f"{paths.regions} is cut short or was edited; `trackbench run` makes it again, and "
+                f"without the folder {self.folder / RECORDS} it is scored as it is"
+            )
+        seconds = confidences = np.empty(0)
+        with suppress(TrackbenchError):
+            seconds = frame_values.read_seconds(paths.seconds).ravel()
+        if receipt.seconds_digest(seconds) != entry.seconds:
+            seconds = np.empty(0)
+            self.unknown_times.append(f"{paths.seconds} is missing, cut short or was edited")
+        if entry.confidences:
+            with suppress(TrackbenchError):
+                confidences = frame_values.read_confidences(paths.confidences)
+        regions = shifted(run.regions, -sequence.origin)
+        return Trajectory(regions, run.codes, run.start, seconds, confidences, entry.counters)
 
-    def _damaged(self, path: Path) -> TrackbenchError:
-        return TrackbenchError(
-            f"{path} is cut short or was edited; `trackbench run` makes it again, and without the "
-            f"folder {self.folder / RECORDS} it is scored as it is"
-        )
 
-
-def _tallies(run: Trajectory | RunReceipt) -> dict[str, Any]:
-    """What a receipt keeps of a run because its files cannot."""
-    names = ("unanswered", "dropped", "batched_frames", "batched_seconds")
-    return {name: getattr(run, name) for name in names}
+def _starts_with(path: Path, pattern: re.Pattern[bytes]) -> bool:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return bool(pattern.match(file.read(2**16)))
+    return False

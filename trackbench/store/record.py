@@ -1,62 +1,32 @@
-"""How a set of results was made, and proof that each of its files is whole."""
+"""The record: how one label's results for one experiment were made."""
 
-import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from trackbench.core.atomic import replacing
-from trackbench.core.regions import Floats
-from trackbench.core.sequence import Sequence
-from trackbench.core.tracker import DECIMALS
-from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.store.formats import SECONDS_DECIMALS
+from trackbench.experiment.conventions import OFFICIAL
+from trackbench.store.privacy import file_name, public_setting, readable
+from trackbench.store.tracker_files import TrackerFiles
 
-FORMAT = 1
+FORMAT = 2
 
-
-@dataclass(frozen=True)
-class Footprint:
-    """A tracker's source, weights and configuration with their SHA-256, and the files it writes."""
-
-    inputs: Mapping[str, str] = field(default_factory=dict)
-    outputs: list[str] = field(default_factory=list)
-
-    def changes(self, now: "Footprint") -> list[str]:
-        """The files that differ for a tracker that has just loaded.
-
-        Contents are compared and not paths, so that a project can be moved.
-        """
-        before, loaded = set(self.inputs.values()), set(now.inputs.values())
-        changed = {path for path, digest in now.inputs.items() if digest not in before}
-        for path, digest in self.inputs.items():
-            # It may be gone, or only get loaded once tracking is under way.
-            has_moved = digest in loaded or not Path(path).parent.exists()
-            is_elsewhere = has_moved and path not in now.inputs
-            if not is_elsewhere and (now.inputs.get(path) or file_digest(Path(path))) != digest:
-                changed.add(path)
-        return sorted(changed - {*self.outputs, *now.outputs})
-
-    def merged(self, later: "Footprint") -> "Footprint":
-        """With the files that a run turned out to use."""
-        outputs = {*self.outputs, *later.outputs}
-        inputs = {
-            k: v for k, v in sorted({**later.inputs, **self.inputs}.items()) if k not in outputs
-        }
-        for path in inputs.keys() & later.inputs.keys():
-            if inputs[path] != later.inputs[path]:
-                raise TrackbenchError(f"{path} changed during the run; restore it, or use --force")
-        return Footprint(inputs, sorted(outputs))
+Stored = TypeVar("Stored")
 
 
 @dataclass(frozen=True)
 class Record:
-    """One label's run of one experiment. A change to anything but `about` makes results stale."""
+    """What decides a tracker's results, and holds no secret and no folder.
+
+    Attributes:
+        settings: The constructor's arguments, as `privacy.public_setting` gives them.
+        resolved_settings: What the tracker chose by itself, such as its precision.
+        about: When, and with which versions on which kind of machine, the latest run began.
+        earlier: The same for runs before it, where that differs.
+    """
 
     tracker: str
     settings: Mapping[str, str]
@@ -64,85 +34,57 @@ class Record:
     device: str | None
     budget_ms: float | None
     repetitions: int
-    files: Footprint
+    files: TrackerFiles
     about: Mapping[str, Any] = field(default_factory=dict)
+    convention: str = OFFICIAL
+    resolved_settings: Mapping[str, str] = field(default_factory=dict)
+    earlier: list[Mapping[str, Any]] = field(default_factory=list)
 
-    def changes(self, now: "Record") -> list[str]:
-        """What differs in a new run, in words."""
-        aspects = ("tracker", "settings", "adapter", "device", "budget_ms", "repetitions")
+    def differences(self, now: "Record") -> list[str]:
+        """Say what differs in another run, apart from the tracker's files."""
+        aspects = ("tracker", "adapter", "device", "budget_ms", "repetitions", "convention")
         pairs = {aspect: (getattr(self, aspect), getattr(now, aspect)) for aspect in aspects}
-        return [
-            *(f"{aspect} was {a}, and is {b}" for aspect, (a, b) in pairs.items() if a != b),
-            *(f"{path} has changed" for path in self.files.changes(now.files)),
-        ]
+        for key in sorted(self.resolved_settings.keys() & now.resolved_settings.keys()):
+            pairs[key] = self.resolved_settings[key], now.resolved_settings[key]
+        found = [f"{aspect} was {a}, and is {b}" for aspect, (a, b) in pairs.items() if a != b]
+        for key in sorted({*self.settings, *now.settings}):
+            a, b = (record.settings.get(key, "not set") for record in (self, now))
+            if readable(a) != readable(b):
+                found.append(f"the setting {key} was {readable(a)}, and is {readable(b)}")
+            elif a != b:
+                found.append(f"the setting {key} has another value")
+        return found
 
 
-@dataclass(frozen=True)
-class RunReceipt:
-    """Digests of one run's regions and times, and what its files do not say."""
-
-    regions: str
-    seconds: str
-    unanswered: int
-    dropped: int | None
-    batched_frames: int = 0
-    batched_seconds: float = 0.0
+def save_record(path: Path, record: Record) -> None:
+    save_json(path, asdict(replace(record, files=record.files.without_folders())))
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """The finished runs on one sequence, by number."""
-
-    annotations: str
-    runs: Mapping[int, RunReceipt] = field(default_factory=dict)
-    is_complete: bool = False
+def load_record(path: Path) -> Record | None:
+    """Read a record of any format; None if it is missing or damaged."""
+    return load_json(path, _record)
 
 
-Stored = TypeVar("Stored", Record, Receipt)
-
-
-def save(path: Path, value: Record | Receipt) -> None:
+def save_json(path: Path, fields: Mapping[str, Any]) -> None:
     with replacing(path) as draft:
-        draft.write_text(json.dumps({"format": FORMAT, **asdict(value)}, indent=1) + "\n")
+        draft.write_text(json.dumps({"format": FORMAT, **fields}, indent=1) + "\n")
 
 
-def load(path: Path, kind: type[Stored]) -> Stored | None:
-    """None if the file is missing or damaged."""
+def load_json(path: Path, build: Callable[[int, dict[str, Any]], Stored]) -> Stored | None:
+    """Build a value from a file's format and fields; None if the file is missing or damaged."""
     try:
         fields = json.loads(path.read_bytes())
-        if fields.pop("format") > FORMAT:
+        if (stated := fields.pop("format")) > FORMAT:
             raise TrackbenchError(f"{path} is from a newer trackbench; upgrade to read it")
-        if kind is Record:
-            fields["files"] = Footprint(**fields["files"])
-        else:
-            fields["runs"] = {int(key): RunReceipt(**run) for key, run in fields["runs"].items()}
-        return kind(**fields)
+        return build(stated, fields)
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None
 
 
-def file_digest(path: Path) -> str | None:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
-
-
-def annotations_digest(sequence: Sequence) -> str:
-    absent = np.empty(0) if sequence.absent is None else np.flatnonzero(sequence.absent)
-    return _numbers_digest(np.append(sequence.truth, [*absent, len(sequence)]), DECIMALS)
-
-
-def trajectory_digest(trajectory: Trajectory) -> str:
-    return _numbers_digest(np.append(trajectory.regions, trajectory.codes), DECIMALS)
-
-
-def seconds_digest(seconds: Floats) -> str:
-    return _numbers_digest(seconds, SECONDS_DECIMALS)
-
-
-def _numbers_digest(values: Floats, decimals: int) -> str:
-    """Of the values and not the text, so a file saved again with other line ends is the same."""
-    units = np.nan_to_num(np.rint(values * 10**decimals), nan=-(2**62))
-    return hashlib.sha256(units.astype("<i8").tobytes()).hexdigest()
+def _record(stated_format: int, fields: dict[str, Any]) -> Record:
+    if stated_format == 1:
+        # It held settings in clear, and under `inputs` every file that might matter.
+        fields["settings"] = {k: public_setting(k, v) for k, v in fields["settings"].items()}
+        fields["files"]["opened"] = fields["files"].pop("inputs")
+        fields["about"]["target"] = file_name(fields["about"].get("target", ""))
+    return Record(**fields | {"files": TrackerFiles(**fields["files"])})

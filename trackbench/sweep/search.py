@@ -2,42 +2,44 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trackbench.errors import TrackbenchError
-from trackbench.sweep.trials import Settings, Trial
+from trackbench.sweep.trials import Sweep, Trial
 
 RANGE = re.compile(r"(log:)?(-?[\d.]*\d(?:e-?\d+)?)\.\.(-?[\d.]*\d(?:e-?\d+)?)")
 
 
 def choices(text: str) -> list[str]:
-    """`a,b,c` as its values. Commas inside brackets belong to one value."""
+    """Split `a,b,c` into its values. Commas inside brackets belong to one value."""
     return [value.strip() for value in re.findall(r"(?:[(\[].*?[)\]]|[^,])+", text)] or [""]
 
 
-def grid(space: Mapping[str, str], attempt: Callable[[Settings], Trial]) -> Iterator[Trial]:
+def grid(space: Mapping[str, str], sweep: Sweep) -> Iterator[Trial]:
     for key, text in space.items():
         if RANGE.fullmatch(text):
             raise TrackbenchError(f"{key}={text} is a range; add --trials N, or list its values")
     for values in itertools.product(*map(choices, space.values())):
-        yield attempt(dict(zip(space, values, strict=True)))
+        yield sweep.attempt(dict(zip(space, values, strict=True)))
 
 
 def guided(
-    space: Mapping[str, str], attempt: Callable[[Settings], Trial], count: int, seed: int
+    space: Mapping[str, str], sweep: Sweep, count: int, seed: int
 ) -> Iterator[Trial]:
-    """Optuna's TPE. Seeded, it retraces its steps over stored results, so it needs no database."""
+    """Try Optuna's choices. Seeded, it retraces its steps over stored results, with no database."""
     try:
         import optuna
     except ImportError:
         raise TrackbenchError("--trials needs Optuna: pip install optuna") from None
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    direction = "minimize" if sweep.metric.lower_is_better else "maximize"
+    study = optuna.create_study(direction=direction, sampler=optuna.samplers.TPESampler(seed=seed))
     for _ in range(count):
         asked = study.ask()
-        trial = attempt({key: _suggest(asked, key, text) for key, text in space.items()})
-        study.tell(asked, trial.tuned or 0)
+        trial = sweep.attempt({key: _suggest(asked, key, text) for key, text in space.items()})
+        worst = float("inf") if sweep.metric.lower_is_better else 0
+        study.tell(asked, worst if trial.tuned is None else trial.tuned)
         yield trial
 
 

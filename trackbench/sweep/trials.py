@@ -4,33 +4,30 @@ import hashlib
 import random
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from trackbench.catalogue import Dataset
+from trackbench.catalogue.dataset import Dataset
 from trackbench.errors import TrackbenchError, TrackerError
-from trackbench.experiment.protocols import Experiment
-from trackbench.report.leaderboard import Leaderboard
-from trackbench.runner.dispatch import Listener
-from trackbench.runner.jobs import Launch
-from trackbench.runner.placement import Placement
-from trackbench.runner.run import run_tracker
+from trackbench.evaluation.selection import Selection
+from trackbench.runner.listener import Listener
+from trackbench.runner.run import RunPlan, run_tracker
+from trackbench.scoring.declarations import Metric
+from trackbench.store.privacy import public_setting, readable
 
 Settings = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One choice of settings with its headline score on both splits, or why it has none."""
+    """One choice of settings with its primary score on both splits, or why it has none."""
 
     settings: Settings
-    metric: str | None = None
     tuned: float | None = None
     held_out: float | None = None
     fault: str | None = None
 
 
 def split(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
-    """Sequences to tune on, and sequences held out. Targets of one video stay together."""
+    """Return the sequences to tune on, and those held out. A video's targets stay together."""
     videos = sorted({sequence.frames.path for sequence in dataset.sequences})
     if len(videos) < 2:
         raise TrackbenchError("a sweep holds some sequences out, so it needs at least two videos")
@@ -48,41 +45,39 @@ def split(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
 
 @dataclass(frozen=True)
 class Sweep:
-    """Runs trials, each as an ordinary label under the results root `results`."""
+    """Runs trials, each as the `plan` with other settings and a label of its own."""
 
-    launch: Launch
-    experiment: Experiment
-    dataset: Dataset
+    plan: RunPlan
     splits: tuple[Dataset, Dataset]
-    results: Path
-    placement: Placement
-    force: bool = False
+    listener: Listener
+
+    @property
+    def metric(self) -> Metric:
+        """What trials rank by."""
+        return self.plan.dataset.evaluation(self.plan.experiment.name).scorer.metrics[0]
 
     def attempt(self, settings: Settings) -> Trial:
-        launch = replace(self.launch, spec=replace(self.launch.spec, settings=settings))
-        folder = self.dataset.label_folder(self.results, trial_label(settings))
+        config = replace(self.plan.config, settings=settings)
+        plan = replace(self.plan, config=config, label=self._label(settings))
         try:
-            faults = run_tracker(
-                launch,
-                self.dataset,
-                self.experiment,
-                folder,
-                self.placement,
-                Listener(),
-                self.force,
-            )
+            faults = run_tracker(plan, self.listener).faults
         except TrackerError as error:  # These values may be the cause; others may load.
             faults = {"": str(error)}
         if faults:
             return Trial(settings, fault=next(iter(faults.values())))
-        tuned, held_out = (
-            Leaderboard(part, self.experiment).add_stored(self.results, [folder.name]).entries[0]
-            for part in self.splits
-        )
-        return Trial(settings, next(iter(tuned.summary.metrics)), tuned.headline, held_out.headline)
+        selection = Selection(plan.results, experiment=plan.experiment.name, labels=(plan.label,))
+        boards = [selection.leaderboard(part, is_detailed=False) for part in self.splits]
+        tuned, held_out = (board.entries[0] for board in boards)
+        if not (tuned.is_ranked and held_out.is_ranked):
+            return Trial(settings, fault="other programs disturbed it; a rerun redoes that part")
+        return Trial(settings, tuned.primary_score, held_out.primary_score)
 
-
-def trial_label(settings: Settings) -> str:
-    text = ",".join(f"{key}={value}" for key, value in sorted(settings.items()))
-    readable = re.sub(r"[^\w=,.+-]", "_", text, flags=re.ASCII)[:120]
-    return f"{readable}_{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    def _label(self, settings: Settings) -> str:
+        """Return a trial's label, which gives no secret away. Its digest finds a stored trial."""
+        text = ",".join(f"{key}={value}" for key, value in sorted(settings.items()))
+        digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+        folder = self.plan.dataset.result_folders(self.plan.results)[0]
+        for stored in sorted(folder.glob(f"*_{digest}")):
+            return stored.name
+        words = ",".join(f"{k}={readable(public_setting(k, v))}" for k, v in sorted(settings.items()))
+        return re.sub(r"[^\w=,.+-]", "_", words, flags=re.ASCII)[:120] + f"_{digest}"

@@ -1,85 +1,81 @@
 """Draw stored results and the truth on one of a dataset's sequences."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from trackbench.catalogue import Dataset
-from trackbench.core.trajectory import Code, Trajectory
-from trackbench.errors import TrackbenchError
+from trackbench.catalogue.benchmark import Evaluation
+from trackbench.catalogue.dataset import Dataset
+from trackbench.core.sequence import Sequence
+from trackbench.core.tracker import Image
+from trackbench.core.trajectory import Trajectory
+from trackbench.errors import TrackbenchError, TrackerError
+from trackbench.evaluation.diagnostics import Diagnostics
+from trackbench.evaluation.labels import find_labels
+from trackbench.evaluation.selection import Selection
+from trackbench.experiment.job import Job
+from trackbench.plugins.config import TrackerConfig
 from trackbench.report.overlay import TRUTH, as_drawn
-from trackbench.report.selection import Selection
 from trackbench.report.styles import stored_styles
-from trackbench.runner.jobs import Launch
-from trackbench.store.labels import find_labels
+from trackbench.runner.executors.placement import Placement, open_executors
 from trackbench.video import files
 from trackbench.video.scene import Layer, Scene
-from trackbench.video.score_maps import run_with_maps
 
 MOST_SNAPSHOTS = 60
 
 
-@dataclass
-class Shown:
-    """The file that was written, results that could not be used, and what else to know."""
-
-    path: Path
-    faults: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-def show(
+def show_sequence(
     selection: Selection,
     name: str,
     sequence_name: str,
     out: Path | None,
     numbers: Iterable[int] | None,
-    live: list[Launch],
+    live: list[TrackerConfig],
     fps: float | None,
-) -> Shown:
-    """`numbers` count frames from 1. The `live` trackers are run now, for their score maps."""
+) -> tuple[Path, Diagnostics]:
+    """Write a video or a strip, and return its path.
+
+    `numbers` count frames from 1. The `live` trackers are run now, for their score maps.
+    """
     dataset = replace(selection, sequences=[sequence_name]).dataset(name)
     if len(dataset.chosen) > 1:
         raise TrackbenchError(f"{sequence_name} has two targets: {' and '.join(dataset.chosen)}")
     (sequence,) = dataset.sequences
     suffix = files.VIDEO_SUFFIX if numbers is None else ".png"
-    shown = Shown(out or Path(f"{dataset.name}_{sequence.name}{suffix}"))
-    is_video = shown.path.suffix.lower() == files.VIDEO_SUFFIX
-    if not is_video and shown.path.suffix.lower() not in files.STRIP_SUFFIXES:
+    out = out or Path(f"{dataset.name}_{sequence.name}{suffix}")
+    is_video = out.suffix.lower() == files.VIDEO_SUFFIX
+    if not is_video and out.suffix.lower() not in files.STRIP_SUFFIXES:
         raise TrackbenchError(
             f"{out} must end in .mp4 for a video, or .png, .jpg or .pdf for a strip"
         )
-    files.check_destination(shown.path, sequence.frames)
+    files.check_destination(out, sequence.frames)
     fps = files.frame_rate(sequence.frames, fps)
     sequence.check_frames()
     frames = _frames(numbers, len(sequence), is_video)
 
-    styles = stored_styles(selection.results, [launch.spec.label for launch in live])
-    runs = _stored_runs(selection, dataset, shown)
-    truth = Trajectory(sequence.truth, np.full(len(sequence), Code.REPORTED, dtype=np.int8))
+    evaluation, diagnostics = dataset.evaluation(selection.experiment), Diagnostics()
+    styles = stored_styles(selection.results, [config.label for config in live])
+    runs = _stored_runs(selection, dataset, evaluation, diagnostics)
     layers = {label: Layer(label, styles[label], run) for label, run in runs.items()}
-    experiment = dataset.experiment(selection.experiment)
-    # Later frames cannot change earlier ones, but TRE spreads its starts over the whole length.
-    needed = sequence if experiment.name == "tre" else sequence.head(max(frames[-1], 1) + 1)
-    for launch in live:  # Each stands in for a stored run of its name, to match its own maps.
-        label = launch.spec.label
-        run, maps = run_with_maps(launch, needed, experiment, frames)
-        drawn = as_drawn(run, needed, experiment)
-        layers[label] = Layer(f"{label} (run now)", styles[label], drawn, maps)
+    for config in live:  # Each stands in for a stored run of its name, to match its own maps.
+        run, maps = _run_with_maps(config, sequence, evaluation, frames)
+        layers[config.label] = Layer(f"{config.label} (run now)", styles[config.label], run, maps)
     if not layers:
-        shown.notes.append(f"there are no {experiment.name} results on {sequence.name} to draw")
-    scene = Scene(sequence, [Layer("Truth", TRUTH, truth), *layers.values()])
+        experiment = evaluation.experiment.name
+        diagnostics.notes.append(f"there are no {experiment} results on {sequence.name} to draw")
+    truth = Layer("Truth", TRUTH, Trajectory.of_regions(sequence.truth))
+    scene = Scene(sequence, [truth, *layers.values()])
     if is_video:
-        files.write_video(scene, frames, shown.path, fps)
+        files.write_video(scene, frames, out, fps)
     else:
-        files.write_strip(scene, frames, shown.path)
-    return shown
+        files.write_strip(scene, frames, out)
+    return out, diagnostics
 
 
 def _frames(numbers: Iterable[int] | None, length: int, is_video: bool) -> list[int]:
-    """Counted from zero. By default a video has all, and a strip one row that is evenly spread."""
+    """Return the frames to draw, from zero. By default a video has all, and a strip one row."""
     if numbers is None:
         count = length if is_video else min(length, files.SNAPSHOTS_PER_ROW)
         return [round(frame) for frame in np.linspace(0, length - 1, count).tolist()]
@@ -95,19 +91,38 @@ def _frames(numbers: Iterable[int] | None, length: int, is_video: bool) -> list[
     return sorted(frames)
 
 
-def _stored_runs(selection: Selection, dataset: Dataset, shown: Shown) -> dict[str, Trajectory]:
-    """Each label's first run, as it is scored."""
-    experiment, runs = dataset.experiment(selection.experiment), {}
+def _stored_runs(
+    selection: Selection, dataset: Dataset, evaluation: Evaluation, diagnostics: Diagnostics
+) -> dict[str, Trajectory]:
+    """Return each label's first run, as it is scored."""
+    experiment, runs = evaluation.experiment, {}
     for stored in find_labels(dataset, experiment, selection.results, selection.labels):
-        label = stored.folder.name
+        faults = stored.diagnostics.faults
         try:
             for sequence, (run, *_) in list(stored.read(dataset.sequences)):
-                runs[label] = as_drawn(run, sequence, experiment)
+                runs[stored.label] = as_drawn(run, sequence, evaluation.scorer)
         except TrackbenchError as error:
-            stored.faults.append(str(error))
-        if selection.labels and label not in runs and not stored.faults:
+            faults.append(str(error))
+        if selection.labels and stored.label not in runs and not faults:
             raise TrackbenchError(
-                f"{label} has no {experiment.name} results on {dataset.chosen[0]}"
+                f"{stored.label} has no {experiment.name} results on {dataset.chosen[0]}"
             )
-        shown.faults += stored.faults
+        diagnostics.faults += faults
     return runs
+
+
+def _run_with_maps(
+    config: TrackerConfig, sequence: Sequence, evaluation: Evaluation, frames: list[int]
+) -> tuple[Trajectory, dict[int, Image]]:
+    """Make a first run as far as the last of the frames, and return it with their score maps."""
+    job = Job(sequence, evaluation.experiment, map_frames=frozenset(frames))
+    steps = [step for step, frame in enumerate(job.frames) if frame in job.map_frames]
+    job = replace(job, most_frames=max([1, *steps]) + 1)
+    with open_executors(config, Placement(in_process=True)) as (executor,):
+        outcome = executor.run([job])
+    if not outcome.score_maps and any(steps):
+        raise TrackerError(
+            f"{config.label} showed no score maps; a tracker offers them in its attribute "
+            "score_maps after each update"
+        )
+    return as_drawn(outcome.trajectories[0], sequence, evaluation.scorer), outcome.score_maps

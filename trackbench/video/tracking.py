@@ -1,9 +1,7 @@
 """Track a target through the user's own video or folder of images."""
 
-import threading
-from collections.abc import Callable, Iterable
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,30 +11,23 @@ from trackbench.core.frames import IMAGE_SUFFIXES, ImageFolder, VideoFile
 from trackbench.core.limits import COORDINATE_PX
 from trackbench.core.names import safe_name
 from trackbench.core.sequence import Sequence
-from trackbench.core.trajectory import Trajectory
+from trackbench.core.regions import Regions
 from trackbench.datasets.listing import withheld
 from trackbench.errors import TrackbenchError
-from trackbench.experiment.protocols import EXPERIMENTS
+from trackbench.catalogue.experiments import OPE
+from trackbench.experiment.job import Job
+from trackbench.plugins.config import TrackerConfig
 from trackbench.report.styles import styles_for
-from trackbench.runner.host import Host
-from trackbench.runner.isolation import Isolated
-from trackbench.runner.jobs import Job, Launch
-from trackbench.store.formats import format_trajectory
+from trackbench.runner.executors.placement import Placement, open_executors
+from trackbench.runner.listener import Listener
 from trackbench.video import files
 from trackbench.video.scene import Layer, Scene
 
 IMAGE_SUBFOLDERS = (".", "img", "color")
 
 
-@dataclass(frozen=True)
-class Tracked:
-    run: Trajectory
-    boxes: Path
-    video: Path
-
-
-def open_footage(path: Path, box: Iterable[float]) -> Sequence:
-    """A video or a folder of images as a sequence, of which only the first box is known."""
+def open_video(path: Path, box: Iterable[float]) -> Sequence:
+    """Open a video or a folder of images as a sequence, of which only the first box is known."""
     path = path.resolve()
     frames = _frames_in(path)
     if not (length := frames.count()):
@@ -54,18 +45,17 @@ def open_footage(path: Path, box: Iterable[float]) -> Sequence:
     return sequence
 
 
-def track_footage(
-    launch: Launch,
+def track_video(
+    config: TrackerConfig,
     sequence: Sequence,
     out: Path,
-    *,
-    fps: float | None = None,
-    force: bool = False,
-    in_process: bool = False,
-    on_frame: Callable[[int], None] = lambda frame: None,
-) -> Tracked:
-    """`out` is the video to write, with the boxes beside it, or a folder for both."""
-    label = safe_name(launch.spec.label, "label")
+    fps: float | None,
+    force: bool,
+    placement: Placement,
+    listener: Listener,
+) -> Regions:
+    """Return the boxes, and write them beside the video `out`, or both into the folder `out`."""
+    label = safe_name(config.label, "label")
     video = out
     if out.suffix.lower() != files.VIDEO_SUFFIX:
         if out.suffix and not out.is_dir():
@@ -81,18 +71,22 @@ def track_footage(
             )
     video.parent.mkdir(parents=True, exist_ok=True)
 
-    with closing(Host(launch) if in_process else Isolated(launch, {}, threading.Event())) as host:
-        run = host.run([Job(sequence, EXPERIMENTS["ope"], 1)], on_frame).trajectories[0]
+    job = Job(sequence, OPE)
+    with open_executors(config, placement) as (executor,):
+        run = executor.run([job], partial(listener.advanced, job)).trajectories[0]
     with replacing(boxes) as draft:
-        draft.write_text(format_trajectory(run))
+        draft.write_text(OPE.files.format(run))
     scene = Scene(sequence, [Layer(label, styles_for([label])[label], run)])
     files.write_video(scene, list(range(len(sequence))), video, fps)
-    return Tracked(run, boxes, video)
+    listener.wrote(f"{len(sequence)} boxes to {boxes}, and {video}")
+    if unanswered := run.counters.unanswered:
+        listener.note(f"{unanswered} frames had no answer, and repeat the box before")
+    return run.regions
 
 
 def _frames_in(path: Path) -> ImageFolder | VideoFile:
     if path.is_dir():
-        folders = [ImageFolder(path / name) for name in IMAGE_SUBFOLDERS]
+        folders = [ImageFolder(path / name, is_upright=True) for name in IMAGE_SUBFOLDERS]
         return max(folders, key=ImageFolder.count)
     # OpenCV would take one image, and even text, for a video.
     if not path.exists() or path.suffix.lower() in (*IMAGE_SUFFIXES, ".txt"):

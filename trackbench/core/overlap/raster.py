@@ -26,36 +26,36 @@ SAMPLED_SPANS = np.array([4, 2, 6, 1, 7, 3, 5, 0, 8]) / 8  # of a region's, from
 
 
 def raster_overlap(
-    truth: Regions, reported: Regions, bounds: Bounds | None, *, vot2015: bool = False
+    truth: Regions, reported: Regions, bounds: Bounds | None, *, old_rule: bool = False
 ) -> Floats:
     """Shared pixels over covered pixels; (frames,). NaN where one is missing or both are empty.
 
-    `vot2015` selects that year's older rule, which does not round vertices. Without `bounds`,
+    `old_rule` selects that of VOT2013 to 2015, which does not round vertices. Without `bounds`,
     pixels count as far from the origin as the largest image allowed.
     """
     near = 0 if bounds else -limits.IMAGE_SIDE_PX
     far = np.array(bounds or (-near, -near), dtype=np.float32)[:, None]
     pair = [_polygons(truth), _polygons(reported)]
     lows, highs = np.array([p.min(1) for p in pair]), np.array([p.max(1) for p in pair])
-    if not vot2015:
+    if not old_rule:
         lows, highs = np.floor(lows), np.ceil(highs)
     lows, highs = np.maximum(lows, near), np.minimum(highs, far)
     extents_meet = (highs.min(0) > lows.max(0)).all(axis=0)
 
-    if vot2015:  # Its canvas starts at a fraction of a pixel, which differs from pair to pair.
+    if old_rule:  # Its canvas starts at a fraction of a pixel, which differs from pair to pair.
         corner = lows.min(0)
         pair = [polygons - corner[:, None] for polygons in pair]
         canvas = np.maximum(highs.max(0) - corner, 0).astype(np.int32)
     else:
         pair = [_rounded(polygons) - near for polygons in pair]
         canvas = np.full((2, len(truth)), far - near, dtype=np.int32)
-    are_boxes = [not (vot2015 or is_polygon(regions).any()) for regions in (truth, reported)]
+    are_boxes = [not (old_rule or is_polygon(regions).any()) for regions in (truth, reported)]
 
     shared, covered = np.zeros((2, len(truth)))
     scanned = [polygons for polygons, is_box in zip(pair, are_boxes, strict=True) if not is_box]
     for part in stretches(scanned, canvas, CROSSINGS_AT_ONCE):
         one, other = (polygons[..., part] for polygons in pair)
-        shared[part], covered[part] = _count(one, other, canvas[:, part], are_boxes, vot2015)
+        shared[part], covered[part] = _count(one, other, canvas[:, part], are_boxes, old_rule)
     overlaps = np.divide(shared, covered, out=np.full(len(truth), np.nan), where=covered > 0)
     overlaps[~extents_meet] = 0
     return np.where(is_present(truth) & is_present(reported), overlaps, np.nan)
@@ -96,22 +96,22 @@ def _rounded(polygons: Polygons) -> Polygons:
 
 
 def _count(
-    truth: Polygons, reported: Polygons, canvas: Pixels, are_boxes: list[bool], vot2015: bool
+    truth: Polygons, reported: Polygons, canvas: Pixels, are_boxes: list[bool], old_rule: bool
 ) -> tuple[Floats, Floats]:
     """Pixels in both and pixels in either. Boxes, the usual reply, need no scan."""
     if all(are_boxes):
         one, other = _pixel_boxes(truth, canvas), _pixel_boxes(reported, canvas)
         shared = _areas(np.vstack([np.maximum(one, other)[:2], np.minimum(one, other)[2:]]))
         return shared, _areas(one) + _areas(other) - shared
-    if vot2015:
-        spans = scan(truth, canvas, vot2015)
+    if old_rule:
+        spans = scan(truth, canvas, old_rule)
     else:
         spans = _scan_truth(truth.tobytes(), canvas.tobytes(), canvas.shape[1])
     if are_boxes[1]:
         boxes = _pixel_boxes(reported, canvas)
         shared = spans.shared_with_boxes(boxes)
         return shared, spans.areas + _areas(boxes) - shared
-    others = scan(reported, canvas, vot2015)
+    others = scan(reported, canvas, old_rule)
     shared = spans.shared_with(others)
     return shared, spans.areas + others.areas - shared
 
@@ -122,7 +122,7 @@ def _scan_truth(polygons: bytes, canvas: bytes, frames: int) -> Spans:
     return scan(
         np.frombuffer(polygons, np.float32).reshape(2, -1, frames),
         np.frombuffer(canvas, np.int32).reshape(2, frames),
-        vot2015=False,
+        old_rule=False,
     )
 
 
@@ -142,7 +142,7 @@ def _inner_spans(polygons: Polygons, canvas: Pixels) -> Pixels:
 
     Where there is none, right is less than left.
     """
-    spans = scan(polygons, canvas, vot2015=False)
+    spans = scan(polygons, canvas, old_rule=False)
     filled = spans.per_frame > 0
     counts = spans.per_frame[filled, None]
     picked = np.cumsum(counts)[:, None] - counts + (SAMPLED_SPANS * (counts - 1)).astype(np.int64)

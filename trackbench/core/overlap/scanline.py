@@ -73,7 +73,7 @@ def stretches(polygons: list[Polygons], canvas: Pixels, at_once: int) -> list[sl
     return list(map(slice, [0, *cuts], [*cuts, len(crossings)]))
 
 
-def scan(polygons: Polygons, canvas: Pixels, vot2015: bool) -> Spans:
+def scan(polygons: Polygons, canvas: Pixels, old_rule: bool) -> Spans:
     """Fill each row between its sorted crossings with the polygon's edges.
 
     A crossing that equals the next is skipped alone, and any other pairs up with the next. The
@@ -82,10 +82,10 @@ def scan(polygons: Polygons, canvas: Pixels, vot2015: bool) -> Spans:
     top = np.clip(polygons[1].min(axis=0), 0, canvas[1]).astype(np.int64)
     heights = np.clip(polygons[1].max(axis=0), 0, canvas[1]).astype(np.int64) - top + 1
     first_line = np.cumsum(heights) - heights  # Lines number all frames' rows, one after another.
-    keys = np.sort(_crossings(polygons, canvas[1], first_line - top, vot2015))
+    keys = np.sort(_crossings(polygons, canvas[1], first_line - top, old_rule))
     line = keys >> COLUMN_BITS
 
-    can_pair = (line[:-1] == line[1:]) & (vot2015 | (keys[:-1] != keys[1:]))
+    can_pair = (line[:-1] == line[1:]) & (old_rule | (keys[:-1] != keys[1:]))
     position = np.arange(len(can_pair))
     last_break = np.maximum.accumulate(np.where(can_pair, -1, position))
     starts = np.flatnonzero((position - last_break) & 1)
@@ -94,7 +94,7 @@ def scan(polygons: Polygons, canvas: Pixels, vot2015: bool) -> Spans:
     frame = np.repeat(np.arange(len(top)), heights)[line]
     column_zero = (line << COLUMN_BITS) + COLUMN_ZERO
     left = np.maximum(keys[starts], column_zero)
-    right = np.minimum(keys[starts + 1], column_zero + canvas[0, frame]) - vot2015
+    right = np.minimum(keys[starts + 1], column_zero + canvas[0, frame]) - old_rule
     left[1:] = np.maximum(left[1:], right[:-1] + 1)  # Two spans may touch in one pixel.
     kept = left <= right
     columns = (line - (first_line - top)[frame], left - column_zero, right - column_zero)
@@ -104,14 +104,14 @@ def scan(polygons: Polygons, canvas: Pixels, vot2015: bool) -> Spans:
 
 
 def _crossings(
-    polygons: Polygons, last_row: Pixels, line_of_row_0: Indices, vot2015: bool
+    polygons: Polygons, last_row: Pixels, line_of_row_0: Indices, old_rule: bool
 ) -> Indices:
     """Where each edge crosses each row on the canvas, with the column truncated, as sort keys."""
     x, y = polygons.astype(np.float64)
     end_x, end_y = np.roll(x, 1, axis=0), np.roll(y, 1, axis=0)
     across, down = end_x - x, end_y - y
     low, high = np.minimum(y, end_y), np.maximum(y, end_y)
-    first = np.clip(np.floor(low) + 1 if vot2015 else low, 0, last_row + 1).astype(np.int64)
+    first = np.clip(np.floor(low) + 1 if old_rule else low, 0, last_row + 1).astype(np.int64)
     last = np.clip(np.floor(high), -1, last_row).astype(np.int64)
     counts = np.where(down == 0, 0, np.maximum(last - first + 1, 0)).ravel()
 

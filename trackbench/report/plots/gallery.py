@@ -1,8 +1,11 @@
-"""Which plots a leaderboard has, and writing them."""
+"""Draw all the plots that a leaderboard allows, and write them."""
 
-from collections.abc import Iterable, Iterator
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -11,20 +14,21 @@ from matplotlib.axes import Axes
 
 from trackbench.core.atomic import replacing
 from trackbench.errors import TrackbenchError
-from trackbench.experiment.protocols import check_budget
-from trackbench.report.leaderboard import Leaderboard
-from trackbench.report.plots import radar, resets, speed
+from trackbench.evaluation.leaderboard import Leaderboard
+from trackbench.experiment.experiment import check_budget
+from trackbench.report.plots import points, radar, speed
+from trackbench.report.plots.axes import FORMATS, SETTINGS, BoardAxes, images
 from trackbench.report.plots.curves import curves
-from trackbench.report.plots.sheet import FORMATS, SETTINGS, Sheet, images
-from trackbench.report.selection import Selection
-from trackbench.report.styles import stored_styles
-from trackbench.store.labels import find_labels
+from trackbench.report.styles import Style
+from trackbench.scoring.declarations import CurvePlot, PairedPlot, Plot, RankingPlot, ScatterPlot
 
 PLOTS_PER_JOB = 4  # Fewer do not pay for a process.
 
 
 @dataclass(frozen=True)
-class Plot:
+class RenderedPlot:
+    """A plot as the bytes of a file in each format. It may be confined to an `attribute`."""
+
     name: str
     title: str
     attribute: str | None
@@ -36,13 +40,16 @@ class Gallery:
     """All the plots of a detailed leaderboard.
 
     Attributes:
+        styles: Each label's look.
+        others: The same trackers under other experiments, by name, for paired plots.
         budget_ms: The budget to mark for runs that record none.
         seed: For the bootstrap intervals.
         jobs: The most processes to render in, which is where the time goes.
     """
 
     board: Leaderboard
-    selection: Selection
+    styles: Mapping[str, Style]
+    others: Mapping[str, Leaderboard] = field(default_factory=dict)
     budget_ms: float | None = None
     seed: int = 0
     jobs: int = 1
@@ -59,59 +66,60 @@ class Gallery:
                     draft.write_bytes(image)
         return paths
 
-    def plots(self, formats: Iterable[str]) -> list[Plot]:
+    def plots(self, formats: Iterable[str]) -> list[RenderedPlot]:
         formats = list(formats)
         if not formats or not FORMATS.keys() >= set(formats):
             raise TrackbenchError(f"plots come as {', '.join(FORMATS)}, not as {formats}")
         with matplotlib.rc_context(SETTINGS):
-            names, attributes, drawn = zip(*self.drawings(), strict=True)
-        render = partial(images, formats=formats)
+            drawings = list(self.drawings())
+        drawn, render = [axes for _, _, axes in drawings], partial(images, formats=formats)
         if (jobs := min(self.jobs, len(drawn) // PLOTS_PER_JOB)) > 1:
-            with ProcessPoolExecutor(jobs) as pool:
+            with ProcessPoolExecutor(jobs, initializer=_end_with_parent) as pool:
                 rendered = list(pool.map(render, drawn))
         else:
             rendered = list(map(render, drawn))
-        return list(map(Plot, names, (axes.get_title() for axes in drawn), attributes, rendered))
+        return [
+            RenderedPlot(name, axes.get_title(), attribute, files)
+            for (name, attribute, axes), files in zip(drawings, rendered, strict=True)
+        ]
 
     def drawings(self) -> Iterator[tuple[str, str | None, Axes]]:
-        """Each plot's name, the attribute that it is confined to, and its axes."""
-        board = self.board
-        sheet = Sheet(board, stored_styles(self.selection.results))
-        kinds = list(board.entries[0].summary.curves)
-        for kind in kinds:
-            yield kind, None, curves(sheet, kind)
-        if board.experiment.resets:
-            yield "eao_ranking", None, resets.eao_ranking(sheet, self.seed)
-            yield "accuracy_robustness", None, resets.accuracy_robustness(sheet)
-            if (both := self._baseline_and_realtime()) and resets.in_both(*both):
-                yield "against_realtime", None, resets.baseline_against_realtime(sheet, *both)
-        if board.grouping and len(radar.spokes(sheet, board.grouping)) >= radar.FEWEST_SPOKES:
-            yield "radar", None, radar.radar(sheet, board.grouping)
-        if speed.with_figure(sheet, "fps"):
-            yield "speed", None, speed.speed_against_accuracy(sheet, self.budget_ms)
-        if speed.with_figure(sheet, "latency_p50_ms"):
-            yield "latency", None, speed.latency(sheet, self.budget_ms)
-        attributes = {name for entry in board.entries for name in board.parts(entry, "attribute")}
-        for kind in kinds:
-            for attribute in sorted(attributes):
-                yield f"{kind}_{attribute}", attribute, curves(sheet, kind, attribute)
+        """Yield each plot's name, the attribute that it is confined to, and its axes."""
+        board, maker = self.board, BoardAxes(self.board, self.styles)
+        for plot in board.scorer.plots:
+            if axes := self._draw(maker, plot):
+                yield plot.name, None, axes
+        if board.grouping and len(radar.spokes(maker, board.grouping)) >= radar.FEWEST_SPOKES:
+            yield "radar", None, radar.radar(maker, board.grouping)
+        if speed.with_figure(maker, "fps"):
+            yield "speed", None, speed.speed_against_accuracy(maker, self.budget_ms)
+        if speed.with_figure(maker, "latency_p50_ms"):
+            yield "latency", None, speed.latency(maker, self.budget_ms)
+        attributes = sorted({name for entry in board.entries for name in entry.parts("attribute")})
+        for curve in (plot for plot in board.scorer.plots if isinstance(plot, CurvePlot)):
+            for attribute in attributes:
+                yield f"{curve.name}_{attribute}", attribute, curves(maker, curve, attribute)
 
-    def _baseline_and_realtime(self) -> tuple[Leaderboard, Leaderboard] | None:
-        """This leaderboard and that of the other experiment, if its trackers have results there."""
-        board, dataset = self.board, self.board.dataset
-        is_baseline = board.experiment.budget_ms is None
-        other = dataset.experiment("realtime" if is_baseline else "baseline")
-        stored = find_labels(
-            dataset, other, self.selection.results, [e.label for e in board.entries]
-        )
-        if not (labels := tuple(one.folder.name for one in stored if one.has_results())):
-            return None
-        try:
-            selection = replace(self.selection, experiment=other.name, labels=labels)
-            found = selection.board(dataset, is_detailed=False)
-        except TrackbenchError as error:
-            board.notes.append(f"there is no plot against {other.name}: {error}")
-            return None
-        remarks = [note for note in found.faults + found.notes if note not in board.notes]
-        board.notes += [f"in {other.name}, {note}" for note in remarks]
-        return (board, found) if is_baseline else (found, board)
+    def _draw(self, maker: BoardAxes, plot: Plot) -> Axes | None:
+        match plot:
+            case CurvePlot():
+                return curves(maker, plot)
+            case RankingPlot():
+                return points.ranking(maker, plot, self.seed)
+            case ScatterPlot():
+                return points.scatter(maker, plot)
+            case PairedPlot():
+                boards = {self.board.experiment.name: self.board, **self.others}
+                first, second = map(boards.get, plot.experiments)
+                return points.paired(maker, plot, first, second) if first and second else None
+
+
+def _end_with_parent() -> None:
+    """Have a rendering process end when its parent does, even if that is killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

@@ -21,7 +21,7 @@ PAGE_ROWS = 40
 
 
 def latex(table: Table) -> str:
-    """A float, or several if one would run off the page."""
+    """Write a float, or several if one would run off the page."""
     floats: list[str] = []
     count = len(table.columns[0].cells)
     for columns in _page_widths(table.columns):
@@ -29,7 +29,7 @@ def latex(table: Table) -> str:
             rows = slice(first, first + PAGE_ROWS)
             part = replace(
                 table,
-                title=table.title + " (continued)" * bool(floats),
+                title=f"{table.title} (continued)" if floats else table.title,
                 columns=[replace(column, cells=column.cells[rows]) for column in columns],
                 unranked_from=table.unranked_from and table.unranked_from - first,
             )
@@ -47,7 +47,7 @@ def _float(table: Table) -> str:
     environment = "table*" if is_wide else "table"
     caption = [
         f"{escaped(table.title)}.",
-        *[KEY] * table.has_places,
+        *([KEY] if table.has_places else []),
         *map(escaped, table.footnotes),
     ]
     body = [_line(list(map(_emphasised, row))) for row in table.rows]
@@ -76,7 +76,8 @@ def _group_headings(columns: list[Column]) -> list[str]:
     for group, members in groupby(column.group for column in columns):
         width = len(list(members))
         spans.append(rf"\multicolumn{{{width}}}{{c}}{{{escaped(group)}}}")
-        rules += [rf"\cmidrule(lr){{{first}-{first + width - 1}}}"] * bool(group)
+        if group:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + width - 1}}}")
         first += width
     return [_line(spans), " ".join(rules)] if rules else []
 
@@ -92,7 +93,7 @@ def _line(cells: list[str]) -> str:
 
 
 def _page_widths(columns: list[Column]) -> Iterator[list[Column]]:
-    """As many columns at a time as fit, each time with the first."""
+    """Yield as many columns at a time as fit, each time with the first."""
     names, *figures = columns
     page = [names]
     for column in figures:

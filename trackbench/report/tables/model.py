@@ -1,4 +1,4 @@
-"""A table for people, before it has a layout."""
+"""A table for people, before it is written in a format."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
-    """Neighbouring columns of one `group` share a heading above their own."""
+    """A column. Neighbours of one `group` share a heading above their own."""
 
     heading: str
     cells: list[Cell]
@@ -39,7 +39,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the rows. Those from `unranked_from` on are set apart."""
+    """A table, whose first column names the rows. Those from `unranked_from` on are set apart."""
 
     title: str
     columns: list[Column]
@@ -61,7 +61,7 @@ def plain_column(heading: str, values: Iterable[str | float | None]) -> Column:
 
 
 def placed(cells: list[Cell], *, lower_is_better: bool = False) -> list[Cell]:
-    """With the best three of the ranked cells marked. Figures that print alike share a place."""
+    """Mark the best three of the ranked cells. Figures that print alike share a place."""
     sign = -1 if lower_is_better else 1
     scores = {
         index: sign * float(cell.text)
@@ -76,5 +76,5 @@ def placed(cells: list[Cell], *, lower_is_better: bool = False) -> list[Cell]:
 
 
 def bracketed(low: float | None, high: float | None) -> str:
-    """An interval as a cell's suffix."""
+    """Return an interval as a cell's suffix."""
     return "" if low is None else f" [{Cell(low).text}, {Cell(high).text}]"

@@ -1,0 +1,1 @@
+"""The table of benchmarks, and finding a dataset under the data root."""

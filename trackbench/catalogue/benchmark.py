@@ -1,0 +1,94 @@
+"""What a benchmark is: a way to read a dataset, and the ways to run and score it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from trackbench.datasets.listing import Listing, Reader
+from trackbench.experiment.experiment import Experiment
+from trackbench.scoring.scorer import Scorer
+from trackbench.store.pack import Packer
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """An experiment, with the scorer for its results.
+
+    Example:
+        >>> import trackbench
+        >>> evaluation = trackbench.BENCHMARKS["vot2017"].evaluations[0]
+        >>> evaluation.experiment.name, evaluation.scorer.metrics[0].name
+        ('baseline', 'eao')
+    """
+
+    experiment: Experiment
+    scorer: Scorer[Any]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A dataset's layout, and the rules of those who published it.
+
+    The first group of attributes comes along with `--like`. The rest hold only under its own name.
+
+    Attributes:
+        reader: Lists the sequences in a folder.
+        evaluations: The experiments that it can be run under. The first is the default.
+        layout: What its folder holds, in words.
+        cuts_surplus_rows: Another toolkit's results may have too many rows, as its scorer allows.
+        submission: Writes the files that its evaluation server takes.
+        copies: Writers for other toolkits that are particular to it, by the toolkit's name.
+
+        size: How many sequences it has in full.
+        source: Where to get it.
+        download_format: How `source` serves it, if it can be downloaded from there: a zip file
+            for each video, or VOT's `description.json`.
+        select: Takes a folder's listing, and keeps the sequences that belong.
+        data_from: A benchmark whose folder holds this one's data too.
+        results_from: A benchmark that has all of this one's sequences, so that its results count.
+        is_synthetic: It is generated, and its scores say nothing of real video.
+
+    Example:
+        >>> import trackbench
+        >>> one_pass = Evaluation(Experiment("ope", trackbench.OPE_FILES), trackbench.OtbScorer())
+        >>> drones = Benchmark(trackbench.FolderReader(frames="{name}/img"), (one_pass,), size=70)
+        >>> drones.experiment
+        'ope'
+    """
+
+    reader: Reader
+    evaluations: tuple[Evaluation, ...]
+    layout: str = "its sequences"
+    cuts_surplus_rows: bool = False
+    submission: Packer | None = None
+    copies: Mapping[str, Packer] = field(default_factory=dict)
+
+    size: int | None = None
+    source: str = ""
+    download_format: Literal["zip files", "description.json"] | None = None
+    select: Callable[[Listing, Path], Listing] | None = None
+    data_from: str | None = None
+    results_from: str | None = None
+    is_synthetic: bool = False
+
+    @property
+    def experiment(self) -> str:
+        """The name of its default experiment."""
+        return self.evaluations[0].experiment.name
+
+    @property
+    def eao_interval(self) -> tuple[int, int] | None:
+        """The official range of sequence lengths for EAO, ends included, if it has one."""
+        return getattr(self.evaluations[0].scorer, "official_interval", None)
+
+    def rules_only(self) -> "Benchmark":
+        """Return the benchmark without what it knows of its own sequences."""
+        return Benchmark(
+            self.reader,
+            self.evaluations,
+            self.layout,
+            self.cuts_surplus_rows,
+            self.submission,
+            self.copies,
+        )

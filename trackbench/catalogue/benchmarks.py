@@ -1,0 +1,174 @@
+"""The named benchmarks as data, and the layouts that any other folder may have."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from trackbench.catalogue.benchmark import Benchmark, Evaluation
+from trackbench.catalogue.experiments import otb_evaluations, vot_evaluations
+from trackbench.datasets import got10k, lasot, otb, uav, videos, vot
+from trackbench.datasets.folders import FolderReader, first_of
+from trackbench.datasets.listing import Listing
+from trackbench.errors import TrackbenchError
+from trackbench.plugins import registry
+from trackbench.scoring.one_pass import (
+    Got10kScorer,
+    LasotScorer,
+    OtbScorer,
+    PlainScorer,
+    TrackingNetScorer,
+)
+from trackbench.scoring.vot_rules import VotRules
+from trackbench.store import pack
+
+OTB_LAYOUT = "<video>/img/0001.jpg and <video>/groundtruth_rect.txt"
+VOT_LAYOUT = "<sequence>/groundtruth.txt, and <sequence>/color/00000001.jpg or the images beside it"
+WITHOUT_VOT_TRUTH = vot_evaluations(rules=VotRules(leaves_out_unannotated=True))
+PLAIN = otb_evaluations(PlainScorer()) + WITHOUT_VOT_TRUTH
+
+
+def _one_pass(scorer: OtbScorer, repetitions: int = 1) -> tuple[Evaluation, ...]:
+    return otb_evaluations(scorer, repetitions) + vot_evaluations()
+
+
+def _otb_members(name: str, found: Listing, folder: Path) -> Listing:
+    return {member: found[member] for member in otb.members(name) if member in found}
+
+
+def _otb(name: str, size: int, within: str | None = None) -> Benchmark:
+    return Benchmark(
+        otb.find,
+        _one_pass(OtbScorer()),
+        OTB_LAYOUT,
+        size=size,
+        source="http://cvlab.hanyang.ac.kr/tracker_benchmark/seq",
+        download_format="zip files",
+        select=partial(_otb_members, name),
+        data_from=within,
+        results_from=within,
+    )
+
+
+def _vot(
+    year: int, size: int, eao_interval: tuple[int, int] | None = None, data_from: str | None = None
+) -> Benchmark:
+    rules = VotRules(has_old_raster=year <= 2015, has_unbounded_eao=year == 2015)
+    return Benchmark(
+        vot.find_official,
+        vot_evaluations(eao_interval, rules, expects_tags=True) + otb_evaluations(OtbScorer()),
+        VOT_LAYOUT,
+        size=size,
+        source=f"https://data.votchallenge.net/vot{year}/{'dataset' if year < 2016 else 'main'}",
+        download_format="description.json",
+        data_from=data_from,
+    )
+
+
+def _uav(annotations: str, size: int, data_from: str | None = None) -> Benchmark:
+    return Benchmark(
+        uav.reader(annotations),
+        _one_pass(OtbScorer()),
+        f"anno/{annotations}/<sequence>.txt and "
+        f"data_seq/{annotations.replace('20L', '123')}/<video>/000001.jpg",
+        size=size,
+        source="https://cemse.kaust.edu.sa/ivul/uav123",
+        data_from=data_from,
+    )
+
+
+def _got10k(splits: tuple[str, ...], size: int | None = None) -> Benchmark:
+    return Benchmark(
+        partial(got10k.find, splits=splits),
+        _one_pass(Got10kScorer(), repetitions=3),
+        f"{' or '.join(f'{split}/' for split in splits)} with list.txt, <sequence>/groundtruth.txt "
+        "and <sequence>/00000001.jpg",
+        submission=pack.got10k_submission,
+        copies={"got10k": pack.got10k_submission},
+        size=size,
+        source="http://got-10k.aitestunion.com",
+        data_from="got10k",
+    )
+
+
+def _trackingnet(*chunks: str) -> Benchmark:
+    """Return TrackingNet with the sequences of the first of these patterns that has any."""
+    reader = FolderReader("anno/{name}.txt", "frames/{name}", may_withhold=True)
+    return Benchmark(
+        first_of(*(replace(reader, parts=(chunk,)) for chunk in chunks)),
+        _one_pass(TrackingNetScorer()),
+        "TEST/ or TRAIN_<n>/ with anno/<sequence>.txt and frames/<sequence>/0.jpg",
+        submission=pack.one_file,
+        source="https://huggingface.co/datasets/SilvioGiancola/TrackingNet",
+        data_from="trackingnet",
+    )
+
+
+BENCHMARKS = {
+    "demo": Benchmark(vot.find, PLAIN, VOT_LAYOUT, is_synthetic=True),
+    "otb100": _otb("otb100", 100),
+    "otb50": _otb("otb50", 50, within="otb100"),
+    "otb2013": _otb("otb2013", 51, within="otb100"),
+    "vot2013": _vot(2013, 16),
+    "vot2014": _vot(2014, 25),
+    "vot2015": _vot(2015, 60, (108, 371)),
+    "vot2016": _vot(2016, 60, (108, 371)),
+    "vot2017": _vot(2017, 60, (100, 356)),
+    "vot2018": _vot(2018, 60, (100, 356), data_from="vot2017"),
+    "vot2019": _vot(2019, 60, (46, 291)),
+    "uav123": _uav("UAV123", 123),
+    "uav123_10fps": _uav("UAV123_10fps", 123),
+    "uav20l": _uav("UAV20L", 20, data_from="uav123"),
+    "lasot": Benchmark(
+        lasot.find,
+        _one_pass(LasotScorer()),
+        "testing_set.txt, and <class>/<class>-<n>/ with img/, groundtruth.txt, "
+        "full_occlusion.txt and out_of_view.txt",
+        cuts_surplus_rows=True,
+        size=280,
+        source="http://vision.cs.stonybrook.edu/~lasot",
+        select=lasot.only_test_set,
+    ),
+    "got10k": _got10k(("val", "test")),
+    "got10k_val": _got10k(("val",), 180),
+    "got10k_test": _got10k(("test",), 180),
+    "got10k_train": _got10k(("train",)),
+    "trackingnet": _trackingnet("TEST", "TRAIN_*", ""),
+    "trackingnet_train": _trackingnet("TRAIN_*"),
+}
+"""The built-in benchmarks, by name."""
+
+
+def _layout_of(name: str) -> Benchmark:
+    return Benchmark(BENCHMARKS[name].reader, PLAIN, BENCHMARKS[name].layout)
+
+
+# A layout that looks like a later one with extras comes first.
+OTHER_DATASETS = (
+    Benchmark(otb.find_any, PLAIN, OTB_LAYOUT),
+    *map(_layout_of, ("lasot", "got10k", "demo", "uav123", "uav123_10fps", "uav20l", "trackingnet")),
+    Benchmark(videos.find, PLAIN, "<name>.mp4 with its boxes in <name>.txt"),
+)
+
+
+def benchmark_names() -> list[str]:
+    """Return the names of the built-in benchmarks, and of those that packages add."""
+    added = [name.lower() for name in registry.registered(registry.BENCHMARKS)]
+    return list(dict.fromkeys([*BENCHMARKS, *added]))
+
+
+def find_benchmark(name: str) -> Benchmark | None:
+    """Return the benchmark of a name in any letter case, whether built in or added."""
+    if name.lower() in BENCHMARKS:
+        return BENCHMARKS[name.lower()]
+    for key, point in registry.registered(registry.BENCHMARKS).items():
+        if key.lower() == name.lower():
+            if not isinstance(benchmark := point.load(), Benchmark):
+                raise TrackbenchError(f"the plug-in {point.value} is not a trackbench.Benchmark")
+            return benchmark
+    return None
+
+
+def require_benchmark(name: str) -> Benchmark:
+    if benchmark := find_benchmark(name):
+        return benchmark
+    raise TrackbenchError(f"no benchmark {name!r}; choose from {', '.join(benchmark_names())}")

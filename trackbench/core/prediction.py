@@ -1,0 +1,128 @@
+"""Turn whatever a tracker replies into one `Prediction`.
+
+This also runs in the tracker's own interpreter; see `plugins.portable`.
+"""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import TrackerError
+from . import limits
+
+
+class Prediction(NamedTuple):
+    """What a tracker said about one frame.
+
+    Attributes:
+        region: A box's 4 numbers, or a polygon's 6 or more. None if it gave no region.
+        confidence: How sure it is, on its own scale. NaN if it did not say.
+    """
+
+    region: tuple[float, ...] | None
+    confidence: float = math.nan
+
+
+def read_reply(reply: Any, first_region: tuple[float, ...] | None = None) -> Prediction:
+    """Copy a reply into plain numbers, which waits for a tensor that is still being computed.
+
+    Args:
+        reply: What `update` returned.
+        first_region: What `init` was given, if this is the reply that follows it. A box with
+            more numbers after it is then told from a polygon.
+
+    Returns:
+        The prediction. A reply of None, or with a NaN, has no region.
+
+    Raises:
+        TrackerError: The reply is malformed.
+
+    Example:
+        >>> read_reply({"region": np.array([1, 2, 3, 4]), "confidence": 0.5})
+        Prediction(region=(1.0, 2.0, 3.0, 4.0), confidence=0.5)
+    """
+    region, confidence = reply, math.nan
+    if isinstance(reply, Mapping):
+        if "region" not in reply or set(reply) - {"region", "confidence"}:
+            raise _malformed(reply, "a dictionary has the keys region and confidence")
+        region = reply["region"]
+        if reply.get("confidence") is not None:
+            scores = _numbers(reply["confidence"], reply)
+            if scores.size != 1 or np.isinf(scores).any():
+                raise _malformed(reply, "its confidence is not one finite number")
+            confidence = float(scores.item())
+    if region is None:
+        return Prediction(None, confidence)
+
+    numbers = _numbers(region, reply)
+    values = tuple(map(float, numbers.ravel().tolist()))
+    has_nan = any(map(math.isnan, values))
+    if has_nan and len(values) in (1, 4):
+        return Prediction(None, confidence)
+    is_box = len(values) == 4 and max(numbers.shape) == 4
+    is_flat_or_points = numbers.ndim == 1 or numbers.shape[-1:] == (2,)
+    is_polygon = is_flat_or_points and len(values) in range(6, 2 * limits.POLYGON_VERTICES + 1, 2)
+    if not (is_box or is_polygon):
+        raise _malformed(reply, f"its shape is {numbers.shape}")
+    if has_nan:
+        return Prediction(None, confidence)
+    if max(map(abs, values)) > limits.COORDINATE_PX:
+        raise _malformed(reply, "it is infinite or absurdly large")
+    if is_box and min(values[2:]) < 0:
+        raise _malformed(reply, "its size is negative")
+    if first_region and is_polygon and numbers.ndim == 1 and _starts_with_box(values, first_region):
+        raise TrackerError(
+            f"update returned {reprlib.repr(reply)}, which looks like a box followed by a score or "
+            'a class; return the box alone, or {"region": box, "confidence": score}. If it is a '
+            "polygon, return it as a list of (x, y) points"
+        )
+    return Prediction(values, confidence)
+
+
+def _numbers(value: Any, reply: object) -> Any:
+    """Return a tensor, an array or a list of them as a new array."""
+    try:
+        numbers = np.array(_as_lists(value))
+    except (TypeError, ValueError):
+        raise _malformed(reply, "it is not a flat list of numbers") from None
+    if numbers.dtype.kind not in "iuf":
+        raise _malformed(reply, "it is not a flat list of numbers")
+    return numbers
+
+
+def _as_lists(value: Any) -> Any:
+    """Call `tolist`, which also fetches tensors that are on a GPU or carry a gradient."""
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) is float else _as_lists(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _starts_with_box(values: tuple[float, ...], first_region: tuple[float, ...]) -> bool:
+    """Tell whether numbers make more sense as a box with extras than as a polygon."""
+    if len(values) == 6 and 0 < values[4] <= 1 and values[5].is_integer():
+        return True
+    target, (x, y, width, height) = _corners(first_region), values[:4]
+    as_sizes, as_corners, as_polygon = (
+        np.abs(np.subtract(corners, target)).sum()
+        for corners in ((x, y, x + width, y + height), values[:4], _corners(values))
+    )
+    target_size = target[2] - target[0] + target[3] - target[1]
+    return bool(min(as_sizes, as_corners) < min(as_polygon / 2, target_size))
+
+
+def _corners(region: tuple[float, ...]) -> tuple[float, float, float, float]:
+    if len(region) == 4:
+        return region[0], region[1], region[0] + region[2], region[1] + region[3]
+    return min(region[::2]), min(region[1::2]), max(region[::2]), max(region[1::2])
+
+
+def _malformed(reply: object, cause: str) -> TrackerError:
+    return TrackerError(
+        f"update returned {reprlib.repr(reply)}, and {cause}; "
+        "return x, y, width, height, or a polygon's x, y pairs, or None for no answer"
+    )

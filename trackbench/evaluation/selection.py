@@ -1,0 +1,107 @@
+"""Choose stored results, and read them into a leaderboard."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from trackbench.catalogue.dataset import Dataset
+from trackbench.catalogue.finding import open_dataset
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
+from trackbench.errors import TrackbenchError
+from trackbench.evaluation.entry import score_entry
+from trackbench.evaluation.labels import LabelResults, find_labels, labels_of
+from trackbench.evaluation.leaderboard import Leaderboard
+
+OnRuns = Callable[[Leaderboard, str, Sequence, list[Trajectory]], None]
+"""Is shown each label's runs on each sequence, which a leaderboard does not keep."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which results to read. With no `labels`, it is all that there are."""
+
+    results: Path
+    data: str | Path | None = None
+    sequences: Iterable[str] | None = None
+    experiment: str | None = None
+    labels: tuple[str, ...] = ()
+    overlap: str = "raster"
+    like: str | None = None
+
+    def dataset(self, name: str) -> Dataset:
+        return open_dataset(name, self.data, self.sequences, like=self.like)
+
+    def leaderboard(
+        self, dataset: Dataset, is_detailed: bool = True, on_runs: OnRuns | None = None
+    ) -> Leaderboard:
+        """Score the labels. Breakdowns, intervals and plots need details, which cost memory."""
+        board = Leaderboard.empty(dataset, dataset.evaluation(self.experiment), self.overlap)
+        diagnostics, absent = board.diagnostics, []
+        for stored in find_labels(dataset, board.experiment, self.results, self.labels):
+            if not _add(board, stored, is_detailed, on_runs) and not stored.diagnostics.faults:
+                absent.append(stored.explain_absence())
+            diagnostics.add(stored.diagnostics)
+        # A label that was not asked for may well have results for other experiments only.
+        (diagnostics.notes if board.entries and not self.labels else diagnostics.faults).extend(absent)
+        if not board.entries:
+            raise TrackbenchError(
+                "\n".join(diagnostics.faults)
+                or f"no results in {dataset.result_folders(self.results)[0]}; run a tracker, or "
+                "put a folder of another toolkit's results there"
+            )
+        return board
+
+    def leaderboards(self, names: Iterable[str], is_detailed: bool) -> list[Leaderboard]:
+        """Score several datasets. A label need have results on only one of them."""
+        datasets = [self.dataset(name) for name in dict.fromkeys(names)]
+        if not datasets:
+            raise TrackbenchError("the list of datasets is empty; name at least one")
+        present = [labels_of(dataset, self.results) for dataset in datasets]
+        unknown = set(self.labels).difference(*present)
+        boards = []
+        for dataset, there in zip(datasets, present, strict=True):
+            labels = tuple(label for label in self.labels if label in there or label in unknown)
+            here = replace(self, labels=labels or self.labels)
+            boards.append(here.leaderboard(dataset, is_detailed))
+        return boards
+
+    def counterpart(self, board: Leaderboard, experiment: str) -> Leaderboard | None:
+        """Score a leaderboard's trackers under another experiment, if they have results there."""
+        dataset, diagnostics = board.dataset, board.diagnostics
+        try:
+            other = dataset.evaluation(experiment).experiment
+            stored = find_labels(dataset, other, self.results, [e.label for e in board.entries])
+            if not (labels := tuple(one.label for one in stored if one.has_results())):
+                return None
+            found = replace(self, experiment=experiment, labels=labels).leaderboard(dataset, False)
+        except TrackbenchError as error:
+            diagnostics.notes.append(f"there is no plot against {experiment}: {error}")
+            return None
+        for message in found.diagnostics.faults + found.diagnostics.notes:
+            if message not in diagnostics.notes:
+                diagnostics.notes.append(f"in {experiment}, {message}")
+        return found
+
+
+def _add(board: Leaderboard, stored: LabelResults, is_detailed: bool, on_runs: OnRuns | None) -> bool:
+    """Score one label, and tell whether it has become an entry."""
+
+    def all_runs() -> Iterator[tuple[Sequence, list[Trajectory]]]:
+        for sequence, runs in stored.read(board.sequences):
+            yield sequence, runs
+            if on_runs:
+                on_runs(board, stored.label, sequence, runs)
+
+    record = stored.record
+    budget_ms = record.budget_ms if record else None
+    try:
+        entry = score_entry(
+            stored.label, all_runs(), board.scorer, board.sequences, budget_ms, record, is_detailed
+        )
+    except TrackbenchError as error:
+        stored.diagnostics.faults.append(str(error))
+        return False
+    if entry:
+        board.add(entry)
+    return entry is not None

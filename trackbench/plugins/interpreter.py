@@ -1,0 +1,69 @@
+"""Find a tracker's own Python, and start it as if its environment had been activated."""
+
+import os
+import shutil
+import site
+import sys
+from pathlib import Path
+
+from trackbench.errors import TrackbenchError
+
+START_SCRIPT = Path(__file__).with_name("portable") / "start.py"
+TOOLKIT = Path(__file__).parents[1]
+ACTIVATE_CONDA = (
+    'for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script"; done; exec "$@"'
+)
+
+
+def find_interpreter(python: str | Path) -> Path:
+    """Return the interpreter that a path or a command names, or that a folder holds.
+
+    Links are not followed, since a venv's interpreter is a link to one without its packages.
+    """
+    path = Path(python).expanduser()
+    if path.is_dir():
+        candidates = [path / name for name in ("bin/python", "bin/python3", "python", "python3")]
+    else:
+        candidates = [path, Path(shutil.which(path) or path)]
+    for candidate in candidates:
+        if candidate.is_file() and os.access(candidate, os.X_OK):
+            return candidate.absolute()
+    raise TrackbenchError(
+        f"--python {python} is neither an interpreter nor a folder with bin/python; "
+        "`conda env list` shows the folders of conda's environments"
+    )
+
+
+def start_command(python: Path) -> list[str]:
+    """Return the command that starts the interpreter on `portable.serve`."""
+    command = [str(python), "-u", str(START_SCRIPT)]
+    if any(python.parents[1].glob("etc/conda/activate.d/*.sh")):
+        return ["bash", "-c", ACTIVATE_CONDA, "bash", *command]
+    return command
+
+
+def environment_for(python: Path) -> dict[str, str]:
+    """Return this process's variables, without what leads to trackbench's own packages."""
+    prefix = python.parents[1]
+    dropped = ("PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV")
+    variables = {name: value for name, value in os.environ.items() if name not in dropped}
+    if prefix != Path(sys.prefix):
+        for name in ("PYTHONPATH", "LD_LIBRARY_PATH", "QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
+            folders = variables.pop(name, "").split(os.pathsep)
+            if kept := [folder for folder in folders if folder and not _is_ours(folder)]:
+                variables[name] = os.pathsep.join(kept)
+        if TOOLKIT.is_relative_to(site.getusersitepackages()):
+            variables["PYTHONNOUSERSITE"] = "1"
+    variables["PATH"] = os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)])
+    if (prefix / "conda-meta").is_dir():
+        variables["CONDA_PREFIX"] = str(prefix)
+    elif (prefix / "pyvenv.cfg").is_file():
+        variables["VIRTUAL_ENV"] = str(prefix)
+    return variables
+
+
+def _is_ours(folder: str) -> bool:
+    """Tell whether a folder holds trackbench, or lies among the libraries installed for it."""
+    path = Path(os.path.abspath(folder))  # noqa: PTH100 (it must not lose `..`, as resolve would)
+    holds_toolkit = any((path / name).is_dir() for name in ("trackbench", "trackbench_trackers"))
+    return holds_toolkit or any(map(Path(folder).is_relative_to, site.getsitepackages()))

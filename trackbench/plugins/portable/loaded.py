@@ -1,0 +1,194 @@
+"""A loaded tracker: the one place where a tracker's methods are called and timed."""
+
+from __future__ import annotations
+
+import os
+import reprlib
+import time
+import traceback
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Callable, TypeVar
+
+from ...core.prediction import Prediction, read_reply
+from ...errors import TrackbenchError, TrackerError
+from . import libraries, watcher
+from .factory import BuildPlan, Factory, adapted, parameters_of
+
+Result = TypeVar("Result")
+
+
+class LoadedTracker:
+    """Builds a tracker, or takes one that is built, and answers each call with its time.
+
+    A tracker is built once, unless its constructor takes a `seed`. A generator made from that would
+    carry on from one sequence into the next, so such a tracker is built for every run.
+
+    Args:
+        plan: How to build and adapt the tracker.
+        built: A tracker object, to use in place of the plan's target.
+        clock: Gives the time in seconds.
+    """
+
+    def __init__(
+        self, plan: BuildPlan, built: object = None, clock: Callable[[], float] = time.perf_counter
+    ) -> None:
+        self._plan, self._clock = plan, clock
+        self._process = os.getpid()
+        self._watcher = watcher.Watcher()
+        self._factory: Factory | None = None
+        self._device = plan.device
+        self._has_run = False
+        self._first_regions: dict[int | None, tuple[float, ...]] = {}
+        self._read_sentence: set[int | None] = set()
+        self._guarded(self._import if built is None else partial(self._adopt, built), "load")
+
+    def seed(self, seed: int) -> None:
+        """Get ready for a run, whose random numbers all come from `seed`."""
+        if self._factory and "seed" in self._factory.parameters:
+            self.close()
+            self._guarded(partial(self._build, self._factory, seed), "load")
+        libraries.seed_globals(seed)
+
+    def init(
+        self, image: Any, region: tuple[float, ...], offers: dict[str, Any], slot: int | None
+    ) -> float:
+        """Start on a target, and return the seconds that it took.
+
+        The tracker's `init` is also given whichever of the `offers` it names.
+        """
+        self._has_run = True
+        self._first_regions[slot] = region
+        taken = {name: value for name, value in offers.items() if name in self._init_parameters}
+        if taken.get("sentence") is not None:
+            self._read_sentence.add(slot)
+        if hasattr(self._tracker, "before_init"):
+            self._guarded(self._tracker.before_init)
+        arguments = (image, region) if slot is None else (image, region, slot)
+        return self._timed(lambda: self._tracker.init(*arguments, **taken))[1]
+
+    def update(self, image: Any, image_file: str | None) -> tuple[Prediction, float]:
+        """Return the prediction for the next image, and the seconds until it was ready."""
+        first = self._first_regions.pop(None, None)
+        taken = {"image_file": image_file} if self.wants_files else {}
+        return self._timed(lambda: read_reply(self._tracker.update(image, **taken), first))
+
+    def update_slots(self, images: Mapping[int, Any]) -> tuple[dict[int, Prediction], float]:
+        """Return the predictions for an image in each of some slots, and the seconds for all."""
+
+        def call() -> dict[int, Prediction]:
+            slots, replies = sorted(images), self._tracker.update_slots(images)
+            if not (isinstance(replies, Mapping) and all(slot in replies for slot in slots)):
+                raise TrackerError(
+                    f"update_slots returned {reprlib.repr(replies)}; "
+                    f"return a dictionary with a reply for each of the slots {slots}"
+                )
+            return {s: read_reply(replies[s], self._first_regions.pop(s, None)) for s in slots}
+
+        return self._timed(call)
+
+    def used_language(self, slot: int | None) -> bool:
+        """Tell whether the run that has just ended took the sentence, and forget that.
+
+        An adapter, which takes it on its tracker's behalf, says whether that read it.
+        """
+        was_given = slot in self._read_sentence
+        self._read_sentence.discard(slot)
+        return was_given and bool(getattr(self._tracker, "used_language", True))
+
+    def score_maps(self) -> Any:
+        return getattr(self._tracker, "score_maps", None)
+
+    def describe(self) -> dict[str, Any]:
+        """Return what is known of the tracker so far, in plain values."""
+        maker = self._factory.maker if self._factory else type(self._built)
+        takes_device = self._factory is not None and "device" in self._factory.parameters
+        resolved = {k: str(v) for k, v in self._attribute("resolved_settings", {}).items()}
+        if self._has_run:  # Some trackers choose a device by themselves, and only when they start.
+            resolved["torch_on_gpu"] = str(libraries.uses_cuda())
+        self._watcher.add_inputs(self._attribute("source_files", []))
+        excerpts = self._attribute("source_excerpts", {})
+        return {
+            "name": getattr(maker, "__qualname__", "tracker"),
+            "device": self._device.partition(":")[0] if takes_device else None,
+            "is_deterministic": bool(self._attribute("deterministic", False)),
+            "resolved_settings": resolved,
+            "versions": libraries.versions(),
+            "paths": self._watcher.paths(),
+            "excerpts": {os.path.abspath(path): text for path, text in excerpts.items()},  # noqa: PTH100
+        }
+
+    def close(self) -> None:
+        """Call the tracker's `close`. Its results are safe by now, so a fault is only a warning."""
+        try:
+            self._attribute("close", lambda: None)()
+        except Exception as error:
+            warnings.warn(f"the tracker's close() raised {error!r}", stacklevel=1)
+
+    def _import(self) -> None:
+        self._factory = factory = Factory(self._plan)
+        self._device = libraries.resolve_device(self._plan.device)
+        defaults = {name: one.default for name, one in factory.parameters.items()}
+        self._watcher.own_package(factory.maker.__module__)
+        self._watcher.add_arguments({**defaults, **factory.arguments})
+        self._build(factory, seed=0)
+        factory.check_batch(self._tracker)
+
+    def _build(self, factory: Factory, seed: int) -> None:
+        libraries.seed_globals(seed)
+        self._adopt(factory.build(device=self._device, seed=seed))
+
+    def _adopt(self, built: object) -> None:
+        self._built = built
+        self._tracker = adapted(built, self._plan.adapter, self._plan.adapters)
+        self._init_parameters = list(parameters_of(self._tracker.init))[2:]
+        self.wants_polygon = bool(getattr(self._tracker, "wants_polygon", False))
+        self.wants_files = "image_file" in list(parameters_of(self._tracker.update))[1:]
+        libraries.wait_for_gpu(self._device)
+
+    def _attribute(self, name: str, default: Any) -> Any:
+        """Return an optional attribute of the adapter, or else of the tracker inside it."""
+        return getattr(self._tracker, name, getattr(self._built, name, default))
+
+    def _timed(self, call: Callable[[], Result]) -> tuple[Result, float]:
+        """Time a call until its reply has been read and the GPU has finished."""
+
+        def timed() -> tuple[Result, float]:
+            started = self._clock()
+            result = call()
+            libraries.wait_for_gpu(self._device)
+            return result, self._clock() - started
+
+        return self._guarded(timed)
+
+    def _guarded(self, code: Callable[[], Result], doing: str = "track") -> Result:
+        """Run the tracker's code with its files watched, and report what it raises."""
+        watcher.active.append(self._watcher)
+        try:
+            return code()
+        except (Exception, SystemExit) as error:
+            self._end_if_forked(error)
+            is_ours = TrackbenchError if doing == "load" else TrackerError
+            if isinstance(error, is_ours):
+                raise
+            what = "failed to load" if doing == "load" else "raised an exception"
+            raise TrackerError(f"the tracker {what}\n{_own_traceback(error)}") from error
+        finally:
+            self._end_if_forked(None)
+            watcher.active.pop()
+
+    def _end_if_forked(self, error: BaseException | None) -> None:
+        """End a child that the tracker forked, which would answer calls beside its parent."""
+        if os.getpid() != self._process:
+            status = getattr(error, "code", error) or 0
+            os._exit(status if isinstance(status, int) else 1)
+
+
+def _own_traceback(error: BaseException) -> str:
+    """Format an exception without the toolkit's own calls."""
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame for frame in report.stack if not frame.filename.startswith(watcher.TOOLKIT_FOLDER)
+    ]
+    return "".join(report.format())

@@ -1,0 +1,67 @@
+"""Hold a tracker in its own interpreter, and answer the calls of `plugins.proxy`."""
+
+from __future__ import annotations
+
+import gc
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ...errors import TrackbenchError, TrackerError
+from .channel import SharedBytes, begin_as_child
+from .factory import BuildPlan
+from .loaded import LoadedTracker
+
+
+class Server:
+    """A `LoadedTracker` whose arguments and results are plain values, with images in `frames`."""
+
+    def __init__(self, frames: SharedBytes) -> None:
+        self._frames = frames
+
+    def load(self, plan: tuple[Any, ...]) -> None:
+        self._tracker = LoadedTracker(BuildPlan(*plan))
+
+    def wants(self) -> tuple[bool, bool]:
+        return self._tracker.wants_polygon, self._tracker.wants_files
+
+    def init(self, place: Any, *arguments: Any) -> float:
+        return self._tracker.init(self._image(*place), *arguments)
+
+    def update(self, place: Any, image_file: str | None) -> Any:
+        prediction, seconds = self._tracker.update(self._image(*place), image_file)
+        return tuple(prediction), seconds
+
+    def update_slots(self, places: dict[int, Any]) -> Any:
+        images = {slot: self._image(*place) for slot, place in places.items()}
+        predictions, seconds = self._tracker.update_slots(images)
+        return {slot: tuple(prediction) for slot, prediction in predictions.items()}, seconds
+
+    def score_maps(self) -> Any:
+        """Return the maps as lists, since one numpy cannot read what another pickles."""
+        maps = self._tracker.score_maps()
+        if isinstance(maps, np.ndarray):
+            return maps.tolist()
+        return None if maps is None else type(maps).__name__
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._tracker, name)
+
+    def _image(self, offset: int, shape: tuple[int, int, int]) -> Any:
+        """Return a copy of a frame, which the tracker may keep or change."""
+        memory = self._frames.at_least(offset + shape[0] * shape[1] * shape[2])
+        return np.ndarray(shape, np.uint8, memory, offset).copy()
+
+
+def serve(descriptors: list[int]) -> None:
+    """Answer each (method, arguments) with (kind of error or None, result), until sent None."""
+    channel, frames = begin_as_child(descriptors)
+    server = Server(frames)
+    gc.freeze()  # Collections in timed calls then pass over the modules loaded so far.
+    with suppress(EOFError, ConnectionError):  # The parent is gone.
+        while channel.wait() and (request := channel.receive()):
+            try:
+                channel.send((None, getattr(server, request[0])(*request[1])))
+            except TrackbenchError as error:
+                channel.send(("tracker" if isinstance(error, TrackerError) else "user", str(error)))

@@ -1,0 +1,45 @@
+"""A comparison of two trackers as tables."""
+
+from trackbench.evaluation.comparison import Comparison
+from trackbench.report.rows import interval_note
+from trackbench.report.tables.model import Cell, Column, Table, bracketed, plain_column
+
+
+def comparison_tables(comparison: Comparison, top: int) -> list[Table]:
+    """Return the overall figures, and the `top` sequences that matter most."""
+    return [_overall(comparison), _by_sequence(comparison, top)]
+
+
+def _overall(comparison: Comparison) -> Table:
+    board, rows, (a, b) = comparison.board, comparison.overall, comparison.labels
+    gaps = [Cell(row["difference"], bracketed(row["ci_low"], row["ci_high"])) for row in rows]
+    chances = [Cell("< 0.001" if row["p_value"] < 0.001 else row["p_value"]) for row in rows]
+    columns = [
+        plain_column("Metric", (board.scorer.metric(row["metric"]).heading for row in rows)),
+        plain_column(a, (row["a"] for row in rows)),
+        plain_column(b, (row["b"] for row in rows)),
+        Column("Difference", gaps),
+        Column("p", chances),
+    ]
+    method = "p is from a paired, two-sided permutation test."
+    notes = [method, interval_note(board, comparison.seed), comparison.verdict]
+    footnotes = board.scorer.footnotes(board.sequences) + notes
+    return Table(f"{board.title}: {a} minus {b}", columns, footnotes)
+
+
+def _by_sequence(comparison: Comparison, top: int) -> Table:
+    board, explained = comparison.board, comparison.metric
+    rows, rest = comparison.by_sequence[:top], comparison.by_sequence[top:]
+    shown = [explained]
+    if not explained.is_per_sequence:  # The figures that make it up then stand in for it.
+        shown = [one for one in board.scorer.metrics if one.is_per_sequence and one.is_usual]
+    columns = [plain_column("Sequence", (row["sequence"] for row in rows))]
+    parts = {entry.label: entry.parts("sequence") for entry in board.entries}
+    for metric in shown:
+        for label in comparison.labels:
+            cells = [Cell(parts[label][row["sequence"]][1].metrics[metric.name]) for row in rows]
+            columns.append(Column(label, cells, metric.heading))
+    columns.append(Column("Contribution", [Cell(row["contribution"], decimals=4) for row in rows]))
+    note = f"The other {len(rest)} add {sum(row['contribution'] for row in rest):z.4f}."
+    title = f"The sequences that account for the difference in {explained.heading}"
+    return Table(title, columns, [note] if rest else [])

@@ -1,0 +1,95 @@
+"""Do jobs in this process. Workers and cluster nodes end up here too."""
+
+import math
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+
+from trackbench.core.trajectory import Trajectory
+from trackbench.experiment.batch import Batch
+from trackbench.experiment.calls import CallObserver, TimedTracker, track
+from trackbench.experiment.job import Job
+from trackbench.plugins.portable.factory import BuildPlan
+from trackbench.plugins.portable.loaded import LoadedTracker
+from trackbench.runner.devices import machine
+from trackbench.runner.executors.executor import Outcome, TrackerInfo, ignore_frame
+from trackbench.runner.file_digests import FileDigests
+from trackbench.runner.score_maps import ScoreMapCollector
+
+
+class InProcessExecutor:
+    """Loads a tracker and runs the loop with it.
+
+    Standard output is for scores, so what a tracker prints goes to standard error, unless it is the
+    caller's own object.
+
+    Args:
+        plan: How to build the tracker.
+        python: The tracker's own interpreter, if it has one.
+        timeout_seconds: The limit on each call in that interpreter.
+        built: A tracker object, to use in place of the plan's target.
+        observer: Is told of every call.
+    """
+
+    def __init__(
+        self,
+        plan: BuildPlan,
+        python: Path | None = None,
+        timeout_seconds: float = math.inf,
+        built: object = None,
+        observer: CallObserver | None = None,
+    ) -> None:
+        self._folder, self._digests, self._machine = str(Path.cwd()), FileDigests(), machine()
+        self._observer = observer or CallObserver()
+        self._is_built = built is not None
+        self._tracker: TimedTracker
+        if python:
+            from trackbench.plugins.proxy import ProxyTracker
+
+            self._tracker = ProxyTracker(plan, python, timeout_seconds)
+        else:
+            with self._output():
+                self._tracker = LoadedTracker(plan, built)
+        self._batch = Batch(self._tracker, self._observer) if plan.batch > 1 else None
+
+    def identify(self) -> TrackerInfo:
+        facts = self._tracker.describe()
+        roots = [self._folder, *facts["paths"]["roots"]]
+        return TrackerInfo(
+            facts["name"],
+            facts["device"],
+            facts["is_deterministic"],
+            facts["resolved_settings"],
+            self._digests.of(facts["paths"], facts["excerpts"], roots),
+            roots,
+            facts["versions"] | self._machine,
+        )
+
+    def run(self, jobs: list[Job], on_frame: Callable[[int], None] = ignore_frame) -> Outcome:
+        collector = ScoreMapCollector(self._tracker, jobs[0].map_frames)
+        with self._output():
+            if self._batch:
+                ended = self._batch.advance(jobs)
+            else:
+                ended = {0: self._track(jobs[0], [self._observer, collector])}
+        return Outcome(ended, self.identify(), collector.maps)
+
+    def close(self) -> None:
+        with self._output():
+            self._tracker.close()
+
+    def _output(self) -> AbstractContextManager[object]:
+        return nullcontext() if self._is_built else redirect_stdout(sys.stderr)
+
+    def _track(self, job: Job, observers: list[CallObserver]) -> Trajectory:
+        budget_ms = job.experiment.budget_ms
+        if budget_ms is None or job.recorded_seconds is not None:
+            return track(self._tracker, job, observers)
+        from trackbench.runner.contention import ContentionMeter
+
+        meter = ContentionMeter()
+        run = track(self._tracker, job, [*observers, meter])
+        is_disturbed = meter.is_disturbed(job.frames, run.seconds, budget_ms)
+        return replace(run, counters=replace(run.counters, is_disturbed=is_disturbed))

@@ -1,0 +1,45 @@
+"""Name and digest the files that a loaded tracker uses."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from trackbench.store.tracker_files import TrackerFiles, code_digest, file_digest, name_of
+
+
+class FileDigests:
+    """Remembers each file's name and digest as they were when the tracker first used it."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+        self._digests: dict[str, str | None] = {}
+        self._code: dict[str, str | None] = {}
+
+    def of(
+        self, paths: Mapping[str, list[str]], excerpts: Mapping[str, str], roots: list[str]
+    ) -> TrackerFiles:
+        """Return the digests of a `Watcher`'s paths. An excerpt stands for its whole file."""
+        for path, text in excerpts.items():
+            self._digests.setdefault(path, hashlib.sha256(text.encode()).hexdigest())
+        inputs = {*paths["inputs"], *excerpts}
+        for path in sorted({*inputs, *paths["opened"]} - self._digests.keys()):
+            self._digests[path] = file_digest(Path(path))
+            if path.endswith(".py"):
+                self._code[path] = code_digest(Path(path))
+
+        def named(digests: Mapping[str, str | None], wanted: set[str]) -> dict[str, str]:
+            found = ((path, digests.get(path)) for path in sorted(wanted))
+            return {self._name(path, roots): digest for path, digest in found if digest}
+
+        return TrackerFiles(
+            named(self._digests, inputs),
+            named(self._code, inputs),
+            named(self._digests, set(paths["opened"]) - inputs),
+            [self._name(path, roots) for path in paths["written"]],
+        )
+
+    def _name(self, path: str, roots: list[str]) -> str:
+        if path not in self._names:
+            name = name_of(path, roots)
+            self._names[path] = name_of(path, []) if name in self._names.values() else name
+        return self._names[path]

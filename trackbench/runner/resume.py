@@ -1,0 +1,166 @@
+"""Decide what becomes of a label's stored results when it is run again."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from trackbench.catalogue.dataset import Dataset
+from trackbench.core.sequence import Sequence
+from trackbench.errors import TrackbenchError
+from trackbench.experiment.experiment import Experiment
+from trackbench.plugins.config import TrackerConfig
+from trackbench.runner.executors.executor import Executor, TrackerInfo
+from trackbench.runner.staleness import Verdict, examine, has_other_frames
+from trackbench.store.foreign import ForeignResults
+from trackbench.store.own import OwnResults
+from trackbench.store.privacy import file_name, public_setting
+from trackbench.store.record import Record
+
+MOST_CAUSES = 10
+
+
+@dataclass(frozen=True)
+class ResumePlan:
+    """How to go on.
+
+    Attributes:
+        record: The record for the label from now on.
+        to_replace: The sequences whose stored results make way for new ones.
+        notes: What the user should know.
+    """
+
+    record: Record
+    to_replace: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def new_record(
+    config: TrackerConfig, tracker: TrackerInfo, experiment: Experiment, convention: str
+) -> Record:
+    settings = sorted(config.expanded().settings.items())
+    return Record(
+        tracker.name,
+        {key: public_setting(key, str(value)) for key, value in settings},
+        config.adapter,
+        tracker.device,
+        experiment.budget_ms,
+        experiment.repetitions,
+        tracker.files,
+        {
+            "target": file_name(config.target),
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "trackbench": version("trackbench"),
+            **tracker.environment,
+        },
+        convention,
+        tracker.resolved_settings,
+    )
+
+
+def refuse_foreign_files(stores: list[OwnResults], dataset: Dataset) -> None:
+    """Refuse to write over another program's results, or to hide them behind a record."""
+    for store in stores:
+        theirs: list[Path | None]
+        if store.exists():
+            theirs = [path for one in dataset.sequences for path in store.foreign_files(one)]
+        else:
+            theirs = [ForeignResults(store.folder, store.experiment, dataset.listing).first_file()]
+        if any(theirs):
+            raise TrackbenchError(
+                f"{theirs[0]} has no record of how it was made, so it is another program's result, "
+                "which trackbench never touches; choose another label with --name, or move it away"
+            )
+
+
+def plan_resume(
+    stores: list[OwnResults],
+    dataset: Dataset,
+    now: Record,
+    executor: Executor,
+    force: bool,
+    accept_changes: bool,
+) -> ResumePlan:
+    """Check that whatever stays in a label was made as a new run would be, or refuse.
+
+    The first of the `stores` is written to. The others hold the label's results on benchmarks that
+    share sequences with this one. With `force`, the chosen sequences are replaced, and no others.
+    """
+    to_replace = set(dataset.chosen) if force else set()
+    record, notes = now, list[str]()
+    for store in stores:
+        if not (kept := store.sequence_names() - to_replace):
+            continue
+        verdict = examine(store, now, executor, _longest_first(dataset, kept))
+        causes = verdict.differences + ([] if accept_changes else verdict.changes)
+        if causes:
+            raise _refusal(store, causes, _advice(verdict, kept - set(dataset.chosen), force))
+        if causes := [] if force else _changed_data(store, dataset):
+            raise _refusal(store, causes, "--force --sequences NAME redoes just such a sequence.")
+        if verdict.note:
+            notes.append(verdict.note)
+        if store is stores[0] and (before := store.record()):
+            record = _continued(before, now, verdict)
+    stored = set().union(*(store.sequence_names() for store in stores))
+    return ResumePlan(record, to_replace & stored, notes)
+
+
+def _longest_first(dataset: Dataset, names: set[str]) -> Iterator[Sequence]:
+    """Yield the sequences with these names, beginning with those that are loaded already."""
+    yield from reversed(sorted((one for one in dataset.sequences if one.name in names), key=len))
+    for name in sorted(names - set(dataset.chosen)):
+        with suppress(TrackbenchError):
+            if load := dataset.listing.get(name):
+                yield load()
+
+
+def _changed_data(store: OwnResults, dataset: Dataset) -> list[str]:
+    causes = []
+    for sequence in dataset.sequences:
+        if store.has_other_annotations(sequence):
+            causes.append(f"the annotations of {sequence.name} have changed")
+        elif has_other_frames(store, sequence):
+            causes.append(f"the frames of {sequence.name} have changed")
+    return causes
+
+
+def _continued(before: Record, now: Record, verdict: Verdict) -> Record:
+    """Return the record for results that go on, with a trace of any other versions or changes."""
+    tracker, about, earlier = verdict.tracker, dict(now.about), before.earlier
+    if verdict.changes:
+        about["accepted"] = f"{len(verdict.changes)} changes to the tracker"
+    if all(before.about.get(key) == about[key] for key in about.keys() - {"started"}):
+        about = dict(before.about)
+    else:
+        earlier = [*earlier, before.about]
+    return replace(
+        now,
+        files=before.files.brought_up_to(tracker.files, tracker.roots),
+        resolved_settings={**before.resolved_settings, **tracker.resolved_settings},
+        about=about,
+        earlier=earlier,
+    )
+
+
+def _advice(verdict: Verdict, not_chosen: set[str], force: bool) -> str:
+    advice = "Keep them, and choose another label with --name."
+    if not_chosen:
+        advice += (
+            f" {len(not_chosen)} of their sequences, such as {min(not_chosen)}, are not in this "
+            "run and would not match the new ones, so --force has to redo those too."
+        )
+    elif not force:
+        advice += " Or redo them with --force, which sets the old ones aside."
+    if not verdict.differences:
+        advice += " If no result depends on the change, --accept-changes goes on with them."
+    return advice
+
+
+def _refusal(store: OwnResults, causes: list[str], advice: str) -> TrackbenchError:
+    return TrackbenchError(
+        f"{store.folder} has {store.experiment.name} results that this run cannot continue:\n"
+        + "".join(f"  {cause}\n" for cause in causes[:MOST_CAUSES])
+        + advice
+    )

@@ -1,0 +1,50 @@
+"""What of a tracker's settings and paths may be written down. Results folders get published."""
+
+import hashlib
+import re
+from pathlib import PureWindowsPath
+
+HIDDEN = "(hidden)"
+SECRET_NAME = re.compile(
+    r"key(?!_?(frame|point))|token|secret|pass|pw|auth|cred|login|user|cookie|(^|_)pin$|account",
+    re.IGNORECASE,
+)
+NUMBER = r"[-+]?(\d{1,9}(\.\d*)?|\.\d+)(e[-+]?\d+)?"
+NUMBERS = re.compile(rf"[(\[ ]*{NUMBER}([,()\[\] ]+{NUMBER})*[,)\] ]*")
+# Words such as `true`, `int8`, `ResNet50` or `vit_b_256`. Tokens mix letters and digits more.
+WORDS = re.compile(r"(?=.{0,24}$)([A-Z]?[a-z]{0,12}([A-Z][a-z]{2,8})?\d{0,3}([-_]|$)){1,4}")
+FILE = re.compile(r"(?:[A-Z]:)?[\w~./\\ -]+\.[a-z][a-z\d]{0,11}")
+DIGEST = re.compile(r" #[0-9a-f]{16}$")
+DIGEST_ROUNDS = 50_000  # Trying out passwords against a digest must be slow.
+
+
+def public_setting(key: str, text: str) -> str:
+    """Return a setting as a record holds it: in clear only if it is known to be harmless.
+
+    Of any other, a digest is kept, so that a change is still noticed. A file also keeps its name.
+
+    Example:
+        >>> public_setting("rate", "1e-3"), public_setting("backbone", "resnet50")
+        ('1e-3', 'resnet50')
+        >>> readable(public_setting("weights", "/home/me/net.pth"))
+        'net.pth'
+        >>> readable(public_setting("hf", "hf_abc123XYZ"))
+        '(hidden)'
+    """
+    shown = HIDDEN
+    if not SECRET_NAME.search(key):
+        if len(text) < 200 and (NUMBERS.fullmatch(text) or WORDS.fullmatch(text)):
+            return text
+        if FILE.fullmatch(text) and " -" not in text and len(file_name(text)) <= 60:
+            shown = file_name(text)
+    digest = hashlib.pbkdf2_hmac("sha256", text.encode(), key.encode(), DIGEST_ROUNDS)
+    return f"{shown} #{digest.hex()[:16]}"
+
+
+def readable(setting: str) -> str:
+    """Return a recorded setting without its digest."""
+    return DIGEST.sub("", setting)
+
+
+def file_name(path: str) -> str:
+    return PureWindowsPath(path).name  # which splits at both kinds of slash

@@ -1,0 +1,23 @@
+"""Read a sequence's runs from a file each, as another toolkit wrote them."""
+
+import filecmp
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from trackbench.core.sequence import Sequence
+from trackbench.core.trajectory import Trajectory
+from trackbench.experiment.experiment import Experiment
+
+
+def read_each(
+    paths: list[Path], read: Callable[[Path], Trajectory], sequence: Sequence, experiment: Experiment
+) -> list[tuple[Path, Trajectory]]:
+    """Return each file with its run, which starts where the experiment says."""
+    starts = experiment.starts_of(sequence, len(paths), paths[0].parent)
+    runs: list[Trajectory] = []
+    for path, start in zip(paths, starts, strict=True):
+        # A deterministic tracker's repetitions are copies of its first.
+        is_copy = runs and start == starts[0] and filecmp.cmp(path, paths[0], shallow=False)
+        runs.append(runs[0] if is_copy else replace(read(path), start=start))
+    return list(zip(paths, runs, strict=True))
