@@ -1,6 +1,7 @@
-"""Sequence names and tracker labels: which are safe, and which spell the same thing."""
+"""Check and compare the names of sequences and the labels of trackers."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from trackbench.errors import TrackbenchError
@@ -11,18 +12,26 @@ def safe_name(name: str, what: str) -> str:
     is_plain = name.isprintable() and not re.search(r"[/\\]|^[.\s]|\s$", name)
     if not (is_plain and 0 < len(name.encode()) <= 200):
         raise TrackbenchError(
-            f"{name!r} cannot be a {what}: use 1 to 200 printable characters, without slashes, "
-            "a leading dot or outer spaces"
+            f"{name[:250]!r} cannot be a {what}: use 1 to 200 printable characters, without "
+            "slashes, a leading dot or outer spaces"
         )
     return name
 
 
+def folded(name: str) -> str:
+    """Return a name in lower case and with composed accents, for comparing it with others.
+
+    macOS writes the `é` of `café` as two characters, and most other systems as one.
+    """
+    return unicodedata.normalize("NFC", name.casefold())
+
+
 def spelling(name: str) -> str:
-    """What `Jogging-1`, `jogging_1`, `Jogging.1` and `Jogging1` have in common.
+    """Return what `Jogging-1`, `jogging_1`, `Jogging.1` and `Jogging1` have in common.
 
     A separator between two digits stays, or UAV123's `car1_1` would become `car11`.
     """
-    return re.sub(r"(?<!\d)_|_(?!\d)", "", re.sub(r"[-_. ]+", "_", name.casefold()))
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", re.sub(r"[-_. ]+", "_", folded(name)))
 
 
 class NameIndex:
@@ -35,6 +44,7 @@ class NameIndex:
             self._spelled.setdefault("human4", "Human4-2")
 
     def find(self, name: str) -> str | None:
+        """Return the sequence that `name` spells, if there is one."""
         if name in self._exact:
             return name
         # pytracking puts `uav_` before every UAV123 name.
@@ -42,7 +52,7 @@ class NameIndex:
         return self._spelled.get(spelling(name)) or self._spelled.get(spelling(bare))
 
     def find_prefix(self, stem: str) -> str | None:
-        """The sequence in `<sequence>_<tracker>`, where either part may hold underscores."""
+        """Return the sequence in `<sequence>_<tracker>`, where either part may hold underscores."""
         parts = stem.split("_")
         prefixes = ("_".join(parts[:count]) for count in range(len(parts), 0, -1))
         return next(filter(None, map(self.find, prefixes)), None)
