@@ -1,112 +1,120 @@
-"""Where a sequence's images come from."""
+"""Read a sequence's frames from a folder of images. `VideoFile` does the same for a video."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 
-import numpy as np
-
-from trackbench.core.images import check_size, header_size, read_image, read_images
+from trackbench.core.frame_order import AmbiguousOrderError, FrameOrder, frame_order
+from trackbench.core.images import decode, header_size, read_images, scale_of_files
 from trackbench.core.tracker import Image
+from trackbench.core.video_file import VIDEO_SUFFIXES, VideoFile
 from trackbench.errors import TrackbenchError
 
+__all__ = ["IMAGE_SUFFIXES", "VIDEO_SUFFIXES", "ImageFolder", "VideoFile", "image_names"]
+
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg")
-LAST_NUMBER = re.compile(r"(\d+)\D*$")
 
 
 @dataclass(frozen=True)
 class ImageFolder:
-    """Images in order of their numbers.
+    """The images in a folder, in the order of their names.
 
-    Those numbered below `first` are not part of the sequence. If it `is_excerpt`, it takes only
-    as many numbers from `first` on as it has annotations. With `most`, it ends after that many.
+    Attributes:
+        first: Images numbered below this are not part of the sequence. Images that are named by
+            time have no numbers, so they are counted from 1.
+        is_excerpt: The sequence takes only as many numbers from `first` on as it has annotations.
+        most: The sequence ends after this many frames.
+        is_upright: Frames are turned as their EXIF orientation says. Benchmarks leave this off,
+            since their boxes refer to the stored pixels.
     """
 
     path: Path
     first: int = 0
     is_excerpt: bool = False
     most: int | None = None
+    is_upright: bool = False
 
     def count(self, length: int | None = None) -> int:
+        """Count the frames of a sequence with `length` annotations."""
+        if self.first == 0 and not self.is_excerpt:  # Their order does not matter then.
+            return len(image_names(self.path)[: self.most])
         return len(self.files(length))
 
     def files(self, length: int | None = None) -> list[str]:
-        names = os.listdir(self.path) if self.path.is_dir() else []  # noqa: PTH208 (much faster)
-        numbered = sorted(
-            (_number(name), name)
-            for name in names
-            if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
-        )
-        stop = self.first + length if self.is_excerpt and length else float("inf")
-        return [name for number, name in numbered if self.first <= number < stop][: self.most]
+        """Return the file names of a sequence with `length` annotations, in order."""
+        order = self._order()
+        excerpt = length if self.is_excerpt else None
+        if order.numbers is not None:
+            stop = self.first + excerpt if excerpt else float("inf")
+            numbered = zip(order.numbers, order.names, strict=True)
+            names = [name for number, name in numbered if self.first <= number < stop]
+        elif len(order.names) == length:  # The folder is already cut to the annotated part.
+            names = list(order.names)
+        else:
+            names = list(order.names[max(self.first - 1, 0) :][:excerpt])
+        return names[: self.most]
 
     def first_gap(self) -> int | None:
-        """The lowest number that is missing between two that are there."""
-        numbers = [_number(name) for name in self.files()]
-        return next((a + 1 for a, b in pairwise(numbers) if b > a + 1), None)
+        """Return the lowest number that is missing, if the images are numbered one by one."""
+        numbers = [number for number in self._order().numbers or () if number >= self.first]
+        pairs = list(pairwise(numbers[: self.most]))
+        gaps = [before + 1 for before, after in pairs if after > before + 1]
+        return gaps[0] if 0 < len(gaps) <= (len(pairs) + 1) / 2 else None
 
     def size(self) -> tuple[int, int] | None:
-        """Width and height from the first image's header, if there is an image."""
-        return next((header_size(self.path / name) for name in self.files()), None)
+        """Return the width and height of the first frame, or None if there are no images."""
+        if not (names := self.files()):
+            return None
+        if not self.is_upright:
+            return header_size(self.path / names[0])
+        height, width = decode(self.path / names[0], is_upright=True).shape[:2]
+        return width, height
 
     def read(self, start: int, length: int) -> Iterator[Image]:
-        """Frames from `start` on, each a new array."""
+        """Yield the frames from index `start` up to `length`, each a new array."""
         names = self.files(length)
         if len(names) != length:
             raise TrackbenchError(f"{self.path} has {len(names)} frames now, and not {length}")
-        return read_images([f"{self.path}{os.sep}{name}" for name in names[start:]])
+        paths = [f"{self.path}{os.sep}{name}" for name in names[start:]]
+        return read_images(paths, self._reader())
 
     def pick(self, frames: list[int], length: int) -> Iterator[Image]:
-        """Only these frames, which ascend."""
-        names = self.files(length)
-        return (read_image(self.path / names[frame]) for frame in frames)
+        """Yield only the frames with these indices, which must ascend."""
+        names, read = self.files(length), self._reader()
+        return (read(f"{self.path}{os.sep}{names[frame]}") for frame in frames)
+
+    def _order(self) -> FrameOrder:
+        try:
+            return frame_order(image_names(self.path))
+        except AmbiguousOrderError as error:
+            raise TrackbenchError(
+                f"cannot tell the order of the images in {self.path}: {error}; "
+                "move out what is no frame, or number the frames 0001, 0002 and so on"
+            ) from None
+
+    def _reader(self) -> Callable[[str], Image]:
+        """Return a function that decodes one frame. It finds the folder's scale if it needs one."""
+        scale = cache(lambda: scale_of_files([self.path / name for name in self._order().names]))
+        lock = Lock()
+
+        def read(path: str) -> Image:
+            pixels = decode(path, is_upright=self.is_upright)
+            if pixels.dtype == "uint8":
+                return pixels
+            with lock:  # Several threads decode, and one of them is enough to find the scale.
+                found = scale()
+            return found.apply(pixels)
+
+        return read
 
 
-@dataclass(frozen=True)
-class VideoFile:
-    """The frames of one video file."""
-
-    path: Path
-
-    def count(self, length: int | None = None) -> int:
-        """Count by decoding, since a container's own figure is often an estimate."""
-        import cv2
-
-        capture = cv2.VideoCapture(str(self.path))
-        return sum(1 for _ in iter(capture.grab, False))
-
-    def first_gap(self) -> int | None:
-        return None
-
-    def size(self) -> tuple[int, int] | None:
-        height, width = next(self.read(0, 1)).shape[:2]
-        return check_size((width, height), self.path)
-
-    def read(self, start: int, length: int) -> Iterator[Image]:
-        import cv2
-
-        capture = cv2.VideoCapture(str(self.path))
-        for index in range(length):  # Seeking is not exact to the frame in every codec.
-            found, image = capture.read()
-            if not found:
-                raise TrackbenchError(f"{self.path}: cannot decode frame {index + 1}")
-            if index >= start:
-                yield np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), dtype=np.uint8)
-
-    def pick(self, frames: list[int], length: int) -> Iterator[Image]:
-        wanted, images = set(frames), self.read(frames[0], frames[-1] + 1)
-        return (image for frame, image in enumerate(images, frames[0]) if frame in wanted)
-
-    def fps(self) -> float:
-        import cv2
-
-        return cv2.VideoCapture(str(self.path)).get(cv2.CAP_PROP_FPS)
-
-
-def _number(name: str) -> int:
-    match = LAST_NUMBER.search(name)
-    return int(match[1]) if match else 0
+def image_names(folder: Path) -> list[str]:
+    """List the image files in a folder, in no order and without hidden ones."""
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (much faster)
+    return [
+        name for name in names if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
+    ]
