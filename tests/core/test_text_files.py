@@ -1,7 +1,10 @@
+import tracemalloc
+from unicodedata import normalize
+
 import numpy as np
 import pytest
 
-from builders import write
+from builders import one_pass_result, vot_video, write
 from trackbench import TrackbenchError
 from trackbench.core import limits
 from trackbench.core.names import NameIndex
@@ -40,6 +43,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text):
         ("1,2,3,4\n1,2,inf,4\n", "line 2: expected numbers within"),
         ("x1,y1,x2,y2\n1,2,3,4\n", "line 1: the columns are x1,y1,x2,y2"),
         ("cx,cy,w,h\n1,2,3,4\n", "line 1: the columns are cx,cy,w,h"),
+        ("1,5;2;3;4\n1.197;2;3;4\n", "line 2: 1.197 may mean 1197"),
         ("m1,2,3,4,0,12\n", "line 1: masks are not supported"),
         (CLEAN.encode("utf-16"), "line 1: this is not UTF-8"),
     ],
@@ -82,3 +86,35 @@ def test_every_spelling_of_a_name_finds_it():
     ]
     assert index.find_prefix("car1_1_ECO_HC") == "car1_1"
     assert index.find("Jogging-1_time") is None
+
+
+@pytest.mark.parametrize("cell", ["1,", "1 ", "10\t", "1;", "1|", ",", "1", "word "], ids=repr)
+def test_one_huge_line_is_refused_in_little_memory(cell):
+    path = write("huge.txt", cell.encode() * (40_000_000 // len(cell)))
+    tracemalloc.start()
+    try:
+        with pytest.raises(TrackbenchError, match="a line past the limit"):
+            read_rows(path)
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("separator", [",", " ", ", ", "\n"], ids=repr)
+def test_a_million_flags_still_read(separator):
+    assert read_flags(write("a.tag", separator.join("01" * 500_000))).sum() == 500_000
+
+
+@pytest.mark.parametrize(("on_disk", "written"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_an_accent_is_found_however_it_is_encoded(cli, on_disk, written):
+    name = normalize(written, "café")
+    vot_video(normalize(on_disk, "café"), dataset="mine")
+    write("datasets/mine/list.txt", f"{name}\n")
+    one_pass_result("T", name=name)
+    assert cli.row("score mine --sequences", name)["precision"] == 1
+
+
+def test_a_list_in_another_encoding_is_refused(cli):
+    vot_video("café", dataset="mine")
+    write("datasets/mine/list.txt", "café\n".encode("latin-1"))
+    assert "save the file as UTF-8" in cli.refusal("data check mine")

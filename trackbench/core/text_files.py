@@ -1,9 +1,10 @@
-"""The one reader of text files with numbers: annotations, tags, results and times."""
+"""Read and write text files of numbers: annotations, tags, results and times."""
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, repeat
 from pathlib import Path
 
@@ -12,43 +13,54 @@ from numpy.typing import NDArray
 
 from trackbench.core import limits
 from trackbench.core.regions import Flags, Floats
+from trackbench.core.untidy_text import bad_line, tidy_lines
 from trackbench.errors import TrackbenchError
 
-NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I | re.A)
-BOX_COLUMNS = re.compile(r"(x_?(0|1|min)?|left),(y_?(0|1|min)?|top),(w|width),(h|height)", re.I)
-COLUMN_NAME = re.compile(
-    r"c?[xy]_?(\d|c|min|max|cent\w+)?|cent\w+_[xy]|w|h|width|height|left|top|right|bottom", re.I
+BLOCK_BYTES = 2**20
+# Turns what may be part of a number into `0`, and every other byte into a space.
+CELL_BYTES = bytes(
+    ord("0") if re.match(rb"[\w.+-]", bytes([byte])) else ord(" ") for byte in range(256)
 )
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A file's rows, padded with NaN to the longest, with how long each was and its line number."""
+    """The numbers in a text file.
+
+    Attributes:
+        values: (rows, longest row), padded with NaN.
+        widths: How many numbers each row has.
+        lines: Each row's line number in the file.
+        has_header: A header named these columns as a box or a polygon.
+    """
 
     path: Path
     values: Floats
     widths: NDArray[np.int64]
     lines: NDArray[np.int64]
+    has_header: bool = False
 
     def require(self, is_fine: Flags, expectation: str) -> None:
-        """Name the first row that is not fine."""
+        """Refuse the file at its first row that is not fine, and say what was expected."""
         if not is_fine.all():
             index = np.argmin(is_fine)
             found = ",".join(
                 f"{value:g}" for value in self.values[index, : self.widths[index]][:12]
             )
-            raise _bad_line(self.path, self.lines[index], f"expected {expectation}, found {found}")
+            raise bad_line(self.path, self.lines[index], f"expected {expectation}, found {found}")
 
     def require_coordinates(self) -> None:
+        """Refuse numbers that are infinite or too large for a coordinate."""
         if (is_absurd := np.abs(self.values) > limits.COORDINATE_PX).any():
             expectation = f"numbers within ±{limits.COORDINATE_PX:g}"
             self.require(np.asarray(~is_absurd.any(axis=1)), expectation)
 
     def require_boxes(self) -> None:
+        """Refuse rows that do not have four numbers."""
         self.require(self.widths == 4, "four numbers: x, y, width, height")
 
     def require_regions(self, is_exempt: Flags | bool = False) -> None:
-        """Rows are boxes or polygons. One with any NaN becomes all NaN: no region."""
+        """Refuse rows that are no box or polygon, and make a row with any NaN all NaN."""
         widths = self.widths
         is_region = (widths % 2 == 0) & (widths >= 4) & (widths <= 2 * limits.POLYGON_VERTICES)
         self.require(
@@ -59,39 +71,53 @@ class Rows:
 
 
 def within_limit(path: Path) -> Path:
+    """Return `path` if the file is not too large to read."""
     if path.stat().st_size > limits.FILE_BYTES:
         raise TrackbenchError(f"{path} is past the limit of {limits.FILE_BYTES >> 20} MiB")
     return path
 
 
 def read_text(path: Path) -> str:
+    """Read a UTF-8 file, with or without a byte order mark."""
     try:
         text = within_limit(path).read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise TrackbenchError(f"cannot read {path}: {error.strerror}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise _bad_line(path, line, "this is not UTF-8 text; save it as UTF-8, not UTF-16")
+        raise bad_line(path, line, "this is not UTF-8 text; save it as UTF-8, not UTF-16")
     return text
 
 
+def read_short_lines(path: Path) -> str:
+    """Read a file as `read_text` does, unless a line or the number of cells is past its limit."""
+    with suppress(OSError):  # `read_text` reports that.
+        if path.stat().st_size > BLOCK_BYTES:
+            _check_in_blocks(within_limit(path))
+    return read_text(path)
+
+
 def read_rows(path: Path) -> Rows:
-    """Read numbers however they are separated, passing over blank rows and a title or header."""
-    text = read_text(path).rstrip()
+    """Read numbers however they are separated, passing over blank rows, titles and comments.
+
+    If a header names the columns of a box or a polygon, only those are returned.
+    """
+    text = read_short_lines(path).rstrip("\n ")
     if text.count("\n") >= limits.ROWS:
         raise TrackbenchError(f"{path} is past the limit of {limits.ROWS:,} rows")
     lines = text.split("\n") if text else []
     try:
         rows = _parse(path, lines, np.arange(len(lines)) + 1, "," if "," in text else None)
     except ValueError:
-        tidy = _tidy(path, lines)
+        tidy, has_header = tidy_lines(path, lines)
         rows = _parse(path, list(tidy.values()), np.array(list(tidy), dtype=np.int64), ",")
+        rows = replace(rows, has_header=has_header)
     rows.require_coordinates()
     return rows
 
 
 def read_flags(path: Path) -> Flags:
-    """0s and 1s, in one column or in one row."""
+    """Read 0s and 1s, in one column or in one row."""
     rows = read_rows(path)
     if len(rows.values) > 1:
         rows.require(rows.widths == 1, "one flag per line")
@@ -100,14 +126,44 @@ def read_flags(path: Path) -> Flags:
 
 
 def format_rows(values: Floats, decimals: int) -> list[str]:
-    """A line per row, without the padding."""
+    """Return a line of text for each row, without the padding."""
     row = ",".join([f"%.{decimals}f"] * values.shape[1]) + "\n"
     lines = (row * len(values) % tuple(values.ravel().tolist())).splitlines()
     return [line if line.startswith("nan") else line.split(",nan")[0] for line in lines]
 
 
+def _check_in_blocks(path: Path) -> None:
+    """Refuse a file with too long a line or too many cells, without holding it in memory."""
+    line_bytes, line_cells, file_cells = 0, np.zeros(2, np.int64), np.zeros(2, np.int64)
+    before = b""  # The last byte of the block before, where a cell may have begun.
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, BLOCK_BYTES), b""):
+            # Only a line that goes on from block to block can be too long.
+            head, ended, rest = block.replace(b"\r", b"\n").partition(b"\n")
+            line_bytes += len(head)
+            line_cells += _count_cells(before, head)
+            file_cells += _count_cells(before, block)
+            if line_bytes > limits.LINE_BYTES or line_cells.max() > limits.NUMBERS_PER_LINE:
+                raise TrackbenchError(
+                    f"{path} has a line past the limit of {limits.NUMBERS_PER_LINE:,} numbers or "
+                    f"{limits.LINE_BYTES >> 20} MiB; write each frame on a line of its own"
+                )
+            if file_cells.max() > limits.NUMBERS_PER_FILE:
+                raise _too_many_numbers(path)
+            if ended:
+                tail = rest.rpartition(b"\n")[2]
+                line_bytes, line_cells = len(tail), _count_cells(b"", tail)
+            before = block[-1:]
+
+
+def _count_cells(before: bytes, text: bytes) -> NDArray[np.int64]:
+    """Count the numbers that start in `text`, and its separators, as cells may be empty; (2,)."""
+    starts = ((before or b" ") + text).translate(CELL_BYTES).count(b" 0")
+    return np.array([starts, max(map(text.count, (b",", b";", b"|")))])
+
+
 def _parse(path: Path, lines: list[str], numbers: NDArray[np.int64], comma: str | None) -> Rows:
-    """Hand lines to numpy, those with equally many commas together. ValueError if it cannot."""
+    """Parse lines of plain numbers with numpy, or raise ValueError."""
     if lines and len(lines) * (lines[0].count(",") + 1) <= limits.NUMBERS_PER_FILE:
         with suppress(ValueError):  # In most files all lines are alike, which needs no sorting out.
             if len(values := _numbers(lines, comma)) == len(lines):
@@ -116,7 +172,7 @@ def _parse(path: Path, lines: list[str], numbers: NDArray[np.int64], comma: str 
         raise ValueError("blank lines")
     commas = np.fromiter(map(str.count, lines, repeat(",")), np.int64, len(lines))
     if len(lines) * (commas.max(initial=0) + 1) > limits.NUMBERS_PER_FILE:
-        raise TrackbenchError(f"{path} is past the limit of {limits.NUMBERS_PER_FILE:,} numbers")
+        raise _too_many_numbers(path)
     groups = [commas == count for count in np.flatnonzero(np.bincount(commas))]
     blocks = [_numbers(compress(lines, group.tolist()), comma) for group in groups]
     values = np.full((len(lines), max((block.shape[1] for block in blocks), default=0)), np.nan)
@@ -130,51 +186,5 @@ def _numbers(lines: Iterable[str], comma: str | None) -> Floats:
     return np.loadtxt(lines, delimiter=comma, comments=None, ndmin=2)
 
 
-def _tidy(path: Path, lines: list[str]) -> dict[int, str]:
-    """The lines that hold numbers, by line number, with plain commas between the numbers."""
-    tidy: dict[int, str] = {}
-    for number, line in enumerate(lines, start=1):
-        cells = _cells(line)
-        words = [cell for cell in cells if not NUMBER.fullmatch(cell)]
-        if not cells or line.startswith("# "):  # `#REF!` and `#N/A` are no comments.
-            _check_header(path, number, cells)
-        elif not words:
-            tidy[number] = ",".join(cells)
-        elif re.match(r"m-?\d+,", line):
-            raise _bad_line(path, number, "masks are not supported, only boxes and polygons")
-        elif not tidy and re.match(r"[^\d+.-]", cells[0]) and _is_title(cells, words):
-            _check_header(path, number, cells)
-        else:
-            what = f"{words[0][:40]!r} is not a number" if words[0] else "a cell is empty"
-            raise _bad_line(path, number, f"{what}; use one kind of separator and a decimal point")
-    return tidy
-
-
-def _cells(line: str) -> list[str]:
-    """Split at the line's one kind of separator. Beside semicolons, a comma is a decimal mark."""
-    if ";" in line:
-        cells = line.replace(",", ".").split(";")
-    else:
-        cells = re.split(r"[,|]", line) if re.search(r"[,|]", line) else line.split()
-    cells = [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in cells]
-    while cells and not cells[-1]:  # Spreadsheets pad short rows.
-        cells.pop()
-    return cells
-
-
-def _is_title(cells: list[str], words: list[str]) -> bool:
-    """Whether a line is prose, and not a row whose first number is mistyped."""
-    return len(cells) - len(words) < 3
-
-
-def _check_header(path: Path, number: int, cells: list[str]) -> None:
-    """Refuse a header that says that the four columns are not x, y, width, height."""
-    names = [cell.lstrip("# ") for cell in cells if cell != "#"]
-    if len(names) == 4 and all(map(COLUMN_NAME.fullmatch, names)):
-        header = ",".join(names)
-        if not BOX_COLUMNS.fullmatch(header):
-            raise _bad_line(path, number, f"the columns are {header}; write x, y, width, height")
-
-
-def _bad_line(path: Path, line: int, cause: str) -> TrackbenchError:
-    return TrackbenchError(f"{path}, line {line}: {cause}")
+def _too_many_numbers(path: Path) -> TrackbenchError:
+    return TrackbenchError(f"{path} is past the limit of {limits.NUMBERS_PER_FILE:,} numbers")

@@ -1,14 +1,15 @@
-"""What every reader returns, and the steps that they share."""
+"""The steps that the readers of all layouts share, and the type that they return."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from trackbench.core.names import safe_name
+from trackbench.core.names import folded, safe_name
 from trackbench.core.regions import Flags, Regions, shifted
 from trackbench.core.sequence import Sequence
-from trackbench.core.text_files import read_flags, read_rows, read_text
+from trackbench.core.text_files import read_flags, read_rows, read_short_lines
+from trackbench.datasets.columns import refuse_fractions, without_other_columns
 from trackbench.errors import TrackbenchError
 
 Listing = dict[str, Callable[[], Sequence] | None]
@@ -19,10 +20,12 @@ Reader = Callable[[Path], Listing]
 
 
 def read_truth(path: Path, origin: int = 0, *, polygons: bool = False) -> Regions:
-    """Annotations, counted from zero."""
+    """Read annotations whose first pixel is `origin`, and return them counted from zero."""
     rows = read_rows(path)
     if len(rows.values) == 0:
         raise TrackbenchError(f"{path} has no annotations; it needs a box for each frame")
+    refuse_fractions(rows)
+    rows = without_other_columns(rows, polygons=polygons)
     numbers = np.count_nonzero(~np.isnan(rows.values), axis=1)
     rows.require((numbers == rows.widths) | (numbers == 0), "all numbers, or all NaN for no target")
     if polygons:
@@ -33,7 +36,7 @@ def read_truth(path: Path, origin: int = 0, *, polygons: bool = False) -> Region
 
 
 def read_frame_flags(path: Path, length: int, *, may_be_short: bool = False) -> Flags:
-    """One flag per frame. VOT's tag files may stop after their last 1."""
+    """Read one flag per frame. VOT's tag files may stop after their last 1."""
     flags = read_flags(path)
     if len(flags) > length or (len(flags) < length and not may_be_short):
         raise TrackbenchError(f"{path} has {len(flags)} flags for {length} annotated frames")
@@ -41,22 +44,31 @@ def read_frame_flags(path: Path, length: int, *, may_be_short: bool = False) -> 
 
 
 def only_listed(found: Listing, path: Path) -> Listing:
-    """The sequences that a list file names, in its order; all of them if there is no such file."""
+    """Keep the sequences that a list file names, in its order, or all if there is no such file."""
     if not found or not path.is_file():
         return found
-    by_case = {name.casefold(): name for name in found}
-    lines = (line.strip(' \t,;"') for line in read_text(path).splitlines())
-    names = [safe_name(line, f"sequence name, as it is in {path}") for line in lines if line]
-    names = [name if name in found else by_case.get(name.casefold(), name) for name in names]
+    by_folded = {folded(name): name for name in found}
+    names = [
+        name if name in found else by_folded.get(folded(name), name) for name in read_list(path)
+    ]
     return {name: found.get(name) for name in names}
 
 
+def read_list(path: Path) -> list[str]:
+    """Read a file with one sequence name on each line."""
+    lines = (line.strip(' \t,;"') for line in read_short_lines(path).splitlines())
+    names = [safe_name(line, f"sequence name, as it is in {path}") for line in lines if line]
+    if garbled := [name for name in names if "\N{REPLACEMENT CHARACTER}" in name]:
+        raise TrackbenchError(f"{path}: {garbled[0]!r} is not UTF-8 text; save the file as UTF-8")
+    return names
+
+
 def with_file(folder: Path, pattern: str) -> list[Path]:
-    """Files that match in `folder` itself, if it is one sequence, or else in its subfolders."""
+    """Find matching files in the subfolders or, if `folder` is one sequence, in itself."""
     matches = sorted(folder.glob(f"*/{pattern}")) or sorted(folder.glob(pattern))
     return [path for path in matches if not path.parent.name.startswith(".")]
 
 
 def withheld(first: Regions, length: int) -> Regions:
-    """Truth for a test sequence, of which only the first box is public."""
+    """Return the truth of a test sequence, of which only the first box is public."""
     return np.vstack([first, np.full((max(length - 1, 0), 4), np.nan)])
