@@ -1,21 +1,28 @@
 import hashlib
 import io
 import json
+import shutil
 import threading
 import zipfile
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from builders import otb_video, vot_video
+from builders import otb_video, vot_video, write, write_images
+from trackbench.api.fetching import fetch_dataset
+from trackbench.benchmarks import BENCHMARKS
 from trackbench.core import limits
-from trackbench.datasets import fetch
+from trackbench.datasets import archives, downloads
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        self.server.on_request(self.path)
+        if self.path.startswith("/down/"):
+            return self.send_error(503)
         if (body := self.server.files.get(self.path)) is None:
             return self.send_error(404)
         self.send_response(200)
@@ -30,11 +37,13 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(fetch, "RETRY_WAITS_SECONDS", (0, 0))
+    monkeypatch.setattr(archives, "RETRY_WAITS_SECONDS", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.cuts, server.asked = {}, {}, []
+        server.on_request = lambda path: None
         server.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(downloads, "WEB_ARCHIVE", f"{server.url}/archive/")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -84,7 +93,7 @@ def test_a_wrong_checksum_costs_one_sequence_and_a_rerun_fetches_only_that(cli, 
     command = serve_vot(server)
     sound, server.files["/sequences/a.zip"] = server.files["/sequences/a.zip"], zipped({"x": "y"})
     assert "checksum is not the published" in cli.refusal(command)
-    assert {path.name for path in Path("datasets/vot2017").iterdir()} == {"b", "list.txt"}
+    assert {path.name for path in Path("datasets/vot2017").glob("[!.]*")} == {"b", "list.txt"}
     server.files["/sequences/a.zip"], server.asked = sound, []
     cli(command)
     assert server.asked == ["/main/description.json", "/main/a.zip", "/sequences/a.zip"]
@@ -125,3 +134,111 @@ def test_other_datasets_get_an_address_and_a_layout(cli):
     message = cli.refusal("data fetch uav123")
     assert "kaust.edu.sa" in message
     assert "anno/UAV123/<sequence>.txt" in message
+
+
+def test_the_users_list_stays_and_what_it_hides_is_named(cli, server):
+    mine = write("datasets/vot2017/list.txt", "a\r\n")
+    message = cli(serve_vot(server)).stderr
+    assert mine.read_bytes() == b"a\r\n"
+    assert "list.txt, which was left as it is: b." in message
+
+
+def test_a_fetched_list_grows_until_the_user_changes_it(cli, server):
+    command, listed = serve_vot(server, "abc"), Path("datasets/vot2017/list.txt")
+    vot_video("own")
+    cli(command, "--sequences", "b")
+    assert "Hidden" not in cli(command, "--sequences", "a").stderr
+    assert listed.read_text() == "a\nb\nown\n"
+    listed.write_text("b\n")
+    cli(command)
+    assert listed.read_text() == "b\n"
+
+
+def test_a_video_joins_the_otb_copy_in_a_subfolder(cli, server):
+    otb_video("Deer", dataset="otb100/OTB100")
+    cli(serve_man(server))
+    assert [path.name for path in Path("datasets/otb100").iterdir()] == ["OTB100"]
+    assert "2 of 100" in cli("data check otb100").stdout
+
+
+@pytest.mark.parametrize(("place", "name"), [("vot2017/sequences", "2017"), ("vot2017", "2018")])
+def test_a_sequence_joins_the_vot_copy_that_is_read(cli, server, place, name):
+    vot_video("a", dataset=place)
+    cli(serve_vot(server).replace("2017", name))
+    assert "/sequences/a.zip" not in server.asked
+    assert "2 of 60" in cli(f"data check vot{name}").stdout
+
+
+@pytest.mark.parametrize("images", ["color", "."])
+def test_damaged_and_missing_frames_are_repaired_and_nothing_else(cli, server, images):
+    mine = vot_video("a", [(1, 2, 3, 4)] * 6, images=images)
+    write_images(mine / images, [1], "{:08d}.jpg", size=(32, 24))
+    sound = contents(mine, "**/*")
+    write(mine / images / "00000003.jpg", b"")
+    (mine / images / "00000005.jpg").unlink()
+    assert "00000003.jpg" in cli("data check vot2017", status=1).stdout
+    cli(serve_vot(server))
+    assert {**contents(mine, "**/*"), "sequence": b""} == {**sound, "sequence": b""}
+
+
+def test_a_frame_is_repaired_in_the_subsets_own_folder(cli, server):
+    write(otb_video("Deer", dataset="otb50") / "img/0002.png", b"")
+    server.files["/Deer.zip"] = zipped(contents(otb_video("Deer", dataset="source").parent, "**/*"))
+    cli(f"data fetch otb50 --sequences Deer --url {server.url}")
+    assert "all are sound" in cli("data check otb50").stdout
+
+
+def test_bad_annotations_are_named_and_left(cli, server):
+    mine = write(otb_video("Man", dataset="otb100") / "groundtruth_rect.txt", "1,2,3\n")
+    assert "groundtruth_rect.txt, line 1" in cli.refusal(serve_man(server))
+    assert mine.read_text() == "1,2,3\n"
+
+
+def test_official_frames_are_not_mixed_with_renamed_ones(cli, server):
+    mine = otb_video("Man", dataset="otb100", images=[])
+    write_images(mine / "img", [1, 2], "{}.jpg")
+    assert "not named as the official ones" in cli.refusal(serve_man(server))
+    assert len(contents(mine, "img/*")) == 2
+
+
+def test_a_killed_download_is_removed_and_a_running_one_is_not(cli, server):
+    command, folder = serve_man(server), Path("datasets/otb100")
+    write(folder / ".downloads/notes.txt", "mine")
+    asked, answer = threading.Event(), threading.Event()
+    server.on_request = lambda path: asked.is_set() or (asked.set(), answer.wait(30))
+    running = threading.Thread(target=fetch_dataset, args=("otb100", None, "Man", server.url))
+    running.start()
+    assert asked.wait(30)
+    (in_use,) = folder.glob(".download????????")
+    killed = shutil.copytree(in_use, folder / ".download12345678")
+    cli(command)
+    assert (in_use.exists(), killed.exists()) == (True, False)
+    answer.set()
+    running.join()
+    assert sorted(path.name for path in folder.iterdir()) == [".downloads", "Man"]
+
+
+def serve_web_archive(server, monkeypatch, host, names):
+    """Make `host` OTB's official address, and put these videos in the archive of it."""
+    source = f"{server.url}/{host}"
+    monkeypatch.setitem(BENCHMARKS, "otb100", replace(BENCHMARKS["otb100"], source=source))
+    for name in names:
+        files = contents(otb_video(name, dataset=name).parent, "**/*")
+        server.files[f"/archive/{source}/{name}.zip"] = zipped(files)
+        server.files[f"/parked/{name}.zip"] = b"<html>This domain is for sale</html>"
+
+
+@pytest.mark.parametrize(("host", "tries"), [("down", 3), ("parked", 1), ("empty", 3)])
+def test_otb_falls_back_to_the_web_archive(cli, server, monkeypatch, host, tries):
+    serve_web_archive(server, monkeypatch, host, ["Deer", "Girl", "Man"])
+    message = cli("data fetch otb100 --sequences Deer,Girl,Man").stderr
+    assert message.count("untried") == message.count("DragonBaby is said to be missing") == 1
+    assert sum(path.startswith(f"/{host}/") for path in server.asked) == tries
+    assert "3 of 100" in cli("data check otb100").stdout
+
+
+def test_a_host_that_is_down_is_given_up_and_a_mirror_has_no_fallback(cli, server, monkeypatch):
+    serve_web_archive(server, monkeypatch, "down", ["Man"])
+    assert "its host is down" in cli.refusal(f"data fetch otb100 --url {server.url}/down")
+    assert len(server.asked) == 2 * 3
+    assert not any("archive" in path for path in server.asked)

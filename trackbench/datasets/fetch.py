@@ -1,80 +1,130 @@
-"""Download OTB and VOT, a sequence at a time, so that an interrupted download carries on."""
+"""Add downloaded videos to the copy of a dataset on disk, one at a time.
 
-import json
-import logging
+A video's folder appears only when it is whole, so an interrupted fetch can carry on. Of the files
+that are already there, only frames that do not decode are ever replaced.
+"""
+
 import shutil
 import tempfile
-import time
-import zipfile
-import zlib
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
-from urllib.parse import urljoin
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-import pooch
-import requests
+from filelock import FileLock, Timeout
 
-from trackbench.core import limits
 from trackbench.core.atomic import replacing
-from trackbench.core.names import safe_name
+from trackbench.core.frames import image_names
+from trackbench.core.names import folded
 from trackbench.datasets import otb, vot
+from trackbench.datasets.check import faults, is_sound_image
+from trackbench.datasets.downloads import Download, Downloader
+from trackbench.datasets.listing import Listing, read_list
 from trackbench.errors import TrackbenchError
 
-HASHES_BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256"}
-RETRY_WAITS_SECONDS = (1, 2, 5)
-SILENCE_SECONDS = 60
+SCRATCH_PREFIX = ".download"
+SCRATCH_FOLDERS = f"{SCRATCH_PREFIX}????????"  # tempfile adds eight characters.
+LIST_COPY = ".fetched_list"  # What fetch last wrote to list.txt. Any other list is the user's.
 
 
-@dataclass(frozen=True)
-class Archive:
-    """A zip file, and where in the dataset's folder its contents go."""
-
-    url: str
-    into: str = ""
-    checksum: str | None = None
+def copies_in(folder: Path) -> list[Path]:
+    """Return those of `folder` and its subfolders that hold sequences, the fullest first."""
+    levels = [folder, *sorted(folder.glob("[!.]*/"))]
+    counts = {level: len(_sequence_folders(level)) for level in levels}
+    return sorted(filter(counts.get, levels), key=lambda level: -counts[level])
 
 
-@dataclass(frozen=True)
-class Download:
-    """One video's folder: its archives, and any VOT `sequence` file to write."""
-
-    name: str
-    archives: tuple[Archive, ...]
-    description: str | None = None
+def place_for(name: str, copies: list[Path], home: Path) -> Path:
+    """Return a video's folder: the one in any of the `copies`, or else a new one in `home`."""
+    folders = (path for level in (*copies, home) for path in sorted(level.glob("*/")))
+    return next((path for path in folders if folded(path.name) == folded(name)), home / name)
 
 
-def otb_downloads(url: str, benchmark: str) -> list[Download]:
-    videos = dict.fromkeys(name.partition("-")[0] for name in otb.members(benchmark))
-    return [Download(video, (Archive(f"{url.rstrip('/')}/{video}.zip"),)) for video in videos]
-
-
-def vot_downloads(url: str) -> list[Download]:
-    """What the challenge's `description.json` lists."""
-    url = url if url.endswith(".json") else f"{url.rstrip('/')}/description.json"
-    with tempfile.TemporaryDirectory() as scratch:
-        text = _retrieve(Archive(url), Path(scratch), lambda count: None).read_bytes()
-    try:
-        downloads = []
-        for entry in json.loads(text)["sequences"]:
-            name = safe_name(entry["name"], f"sequence name, as it is in {url}")
-            parts = {name: entry["annotations"], f"{name}/color": entry["channels"]["color"]}
-            archives = tuple(
-                Archive(urljoin(url, part["url"]), into, part.get("checksum"))
-                for into, part in parts.items()
+def fetch(
+    download: Download, video: Path, downloader: Downloader, on_bytes: Callable[[int], None]
+) -> None:
+    """Download a video to the folder `video`, or repair what is there, unless that is sound."""
+    if not _faults(video):
+        return
+    with _scratch_in(video.parent) as scratch:
+        draft = downloader.get(download, scratch, on_bytes)
+        if not _is_whole(draft):
+            raise TrackbenchError(
+                f"{download.archives[-1].url} does not hold {download.name} with an image for each "
+                "annotation; try a mirror with --url"
             )
-            pattern, fps = parts[f"{name}/color"].get("pattern", "%08d.jpg"), entry.get("fps", 30)
-            lines = f"channels.color=color/{pattern}\nformat=default\nfps={fps}\nname={name}\n"
-            downloads.append(Download(name, archives, lines))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise TrackbenchError(f"{url} does not describe a VOT dataset: {error!r}") from None
-    return downloads
+        if download.description:
+            (draft / "sequence").write_text(download.description, encoding="utf-8")
+        if not video.exists():
+            draft.rename(video)
+            return
+        _repair(video, draft)
+    if left := _faults(video):
+        raise TrackbenchError(
+            f"{left[0]}. Fetching replaces only missing or damaged frames; mend that, or move "
+            f"{video} away to get a new copy"
+        )
 
 
-def is_complete(video: Path) -> bool:
-    """Whether a video's folder has annotations, and a frame for each."""
+def remove_abandoned_downloads(folder: Path) -> None:
+    """Delete what killed fetches left in a folder. One that is still running holds its lock."""
+    for scratch in folder.glob(f"{SCRATCH_FOLDERS}/"):
+        with suppress(Timeout, OSError), FileLock(scratch / "lock", timeout=0):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def update_list(folder: Path, offered: list[str]) -> None:
+    """Write VOT's `list.txt`, which other toolkits need, or extend one that was written here.
+
+    A list that the user wrote or changed stays as it is.
+    """
+    path, copy = folder / "list.txt", folder / LIST_COPY
+    if path.exists() and not (copy.exists() and copy.read_bytes() == path.read_bytes()):
+        return
+    present = {folded(video.name): video.name for video in _sequence_folders(folder)}
+    official = [present[folded(name)] for name in offered if folded(name) in present]
+    # A first list must not hide the user's own sequences.
+    others = read_list(path) if path.exists() else list(present.values())
+    if names := dict.fromkeys([*official, *others]):
+        for file in (path, copy):
+            with replacing(file) as draft:
+                draft.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+
+
+def is_hidden_by_list(video: Path) -> bool:
+    """Say whether a `list.txt` beside a video's folder leaves it out."""
+    path = video.with_name("list.txt")
+    return path.is_file() and folded(video.name) not in map(folded, read_list(path))
+
+
+def _sequence_folders(folder: Path) -> list[Path]:
+    return sorted({path.parent for path in folder.glob("[!.]*/groundtruth*.txt")})
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """Yield a temporary folder, locked so that other fetches know that it is in use."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=folder, prefix=SCRATCH_PREFIX) as scratch,
+        FileLock(Path(scratch, "lock")),
+    ):
+        yield Path(scratch)
+
+
+def _targets(video: Path) -> Listing:
+    return otb.find(video) or vot.find(video)
+
+
+def _faults(video: Path) -> list[str]:
+    if not (loaders := list(filter(None, _targets(video).values()))):
+        return [f"{video} has no annotations"]
+    return [fault for load in loaders for fault in faults(load)]
+
+
+def _is_whole(video: Path) -> bool:
+    """Say whether a video's folder has annotations, and an image file for each."""
     try:
-        loaders = list(filter(None, (otb.find(video) or vot.find(video)).values()))
+        loaders = list(filter(None, _targets(video).values()))
         for load in loaders:
             load().check_frames()
     except TrackbenchError:
@@ -82,97 +132,29 @@ def is_complete(video: Path) -> bool:
     return bool(loaders)
 
 
-def fetch(download: Download, folder: Path, on_bytes: Callable[[int], None]) -> None:
-    """Add one video to a dataset's folder. Files that are already there stay as they are."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".download") as scratch:
-        unpacked = Path(scratch, "unpacked")
-        for archive in download.archives:
-            _unpack(_retrieve(archive, Path(scratch), on_bytes), unpacked / archive.into, archive)
-        draft, target = unpacked / download.name, folder / download.name
-        if not is_complete(draft):
-            raise TrackbenchError(
-                f"{download.archives[-1].url} does not hold {download.name} with an image for each "
-                "annotation; try a mirror with --url"
-            )
-        if download.description:
-            (draft / "sequence").write_text(download.description, encoding="utf-8")
-        if not target.exists():
-            draft.rename(target)
-        for path in sorted(draft.rglob("*")):
-            if not (place := target / path.relative_to(draft)).exists():
-                shutil.move(path, place)
-
-
-def write_list(folder: Path, downloads: list[Download]) -> None:
-    """VOT's `list.txt`, with the sequences that are there, which is what other toolkits expect."""
-    if names := [one.name for one in downloads if (folder / one.name).is_dir()]:
-        with replacing(folder / "list.txt") as draft:
-            draft.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
-
-
-class _Meter:
-    """What pooch takes for a progress bar. It also stops a download that is too large."""
-
-    def __init__(self, url: str, on_bytes: Callable[[int], None]) -> None:
-        self._url, self._on_bytes = url, on_bytes
-        self.total = self._count = 0
-        self._is_done = False
-
-    def update(self, count: int) -> None:
-        if not self._is_done:
-            self._count += count
-            _check_size(max(self.total, self._count), self._url)
-            self._on_bytes(count)
-
-    def reset(self) -> None:
-        """pooch resets at the end, and then reports the whole size once more."""
-        self._is_done = True
-
-    def close(self) -> None:
-        pass
-
-
-def _retrieve(archive: Archive, scratch: Path, on_bytes: Callable[[int], None]) -> Path:
-    algorithm = HASHES_BY_LENGTH.get(len(archive.checksum or ""))
-    if archive.checksum and not algorithm:
-        raise TrackbenchError(f"{archive.url}: {archive.checksum!r} is no known kind of checksum")
-    known_hash = f"{algorithm}:{archive.checksum}" if algorithm else None
-    pooch.get_logger().setLevel(logging.WARNING)
-    for wait in (0, *RETRY_WAITS_SECONDS):
-        time.sleep(wait)
-        downloader = pooch.HTTPDownloader(
-            _Meter(archive.url, on_bytes), chunk_size=2**16, timeout=SILENCE_SECONDS
+def _repair(video: Path, draft: Path) -> None:
+    """Move from `draft` to `video` the files that it lacks, and the frames that are damaged."""
+    source = next((draft / name for name in ("color", "img") if (draft / name).is_dir()), draft)
+    names, usual = set(image_names(source)), video / source.relative_to(draft)
+    places = (usual, video / "img", video)  # VOT's frames may also lie beside the annotations.
+    frames = next((place for place in places if names & set(image_names(place))), None)
+    if frames is None and image_names(usual):
+        raise TrackbenchError(
+            f"the images in {usual} are not named as the official ones, so the two cannot be "
+            "mixed; move that folder away and fetch again"
         )
-        try:
-            return Path(pooch.retrieve(archive.url, known_hash, None, scratch, None, downloader))
-        except requests.RequestException as error:
-            cause = str(error)
-            if error.response is not None and error.response.status_code in (401, 403, 404, 410):
-                break
-        except ValueError:
-            cause = f"its {algorithm} checksum is not the published {archive.checksum}"
-    raise TrackbenchError(f"cannot download {archive.url}: {cause}")
-
-
-def _unpack(path: Path, into: Path, archive: Archive) -> None:
-    try:
-        with zipfile.ZipFile(path) as packed:
-            members = packed.infolist()
-            if len(members) > limits.ARCHIVE_FILES:
-                raise TrackbenchError(
-                    f"{archive.url} is past the limit of {limits.ARCHIVE_FILES:,} files"
-                )
-            _check_size(sum(member.file_size for member in members), archive.url)
-            for name in map(PureWindowsPath, packed.namelist()):  # which knows both separators
-                if name.anchor or ".." in name.parts:
-                    raise TrackbenchError(f"{archive.url} would write outside its folder: {name}")
-            packed.extractall(into)
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise TrackbenchError(f"{archive.url} is not a sound zip file: {error}") from None
-    path.unlink()
-
-
-def _check_size(count: int, url: str) -> None:
-    if count > limits.ARCHIVE_BYTES:
-        raise TrackbenchError(f"{url} is past the limit of {limits.ARCHIVE_BYTES >> 30} GiB")
+    frames = frames or usual
+    moves = {
+        source / name: frames / name for name in sorted(names) if not is_sound_image(frames / name)
+    }
+    # By stem, since the user's `occlusion.label` and an added `occlusion.tag` are the same tag.
+    present = {path.stem for path in video.iterdir() if path.suffix in (".label", ".tag")}
+    if frames != usual:
+        present.add("sequence")  # It would name the wrong folder.
+    for path in draft.iterdir():
+        place = video / path.name
+        if path.is_file() and path.stem not in present and not place.exists():
+            moves.setdefault(path, place)
+    for path, place in moves.items():
+        with replacing(place) as moved:
+            shutil.move(path, moved)
