@@ -11,9 +11,9 @@ import torch
 import trackbench
 from trackbench_trackers.adapters.opencv import Csrt
 from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
-from trackbench_trackers.realtime.tracker import SiamVGGRealTime
 from trackbench_trackers.siamese.siamfc import SiamFC
 from trackbench_trackers.siamese.siamvgg import SiamVGG
+from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
 
 FLOAT32 = {"precision": "float32"}
 
@@ -21,11 +21,11 @@ FLOAT32 = {"precision": "float32"}
 def in_crop_mode(kind, device):
     """It learns the first frame from pooled features: 6,500 crops would take minutes."""
     tracker = kind(device=device, **FLOAT32)
-    start, crops = tracker.init, kind(device=device, features="crops", **FLOAT32)._view
+    start, crops = tracker.init, kind(device=device, features="crops", **FLOAT32)._features_in
 
     def init(image, box):
         start(image, box)
-        tracker._view = crops
+        tracker._features_in = crops
 
     tracker.init = init
     return tracker

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from builders import vot_video
-from trackbench_trackers.realtime.tracker import SiamVGGRealTime
 from trackbench_trackers.siamese.siamfc import SiamFC
+from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
 
 FLOORS_ON_DEER = {"siamvgg": 0.6, "siamvgg-rt": 0.6, "siamfc": 0.5}
 

@@ -11,9 +11,6 @@ import trackbench
 from trackbench_trackers.mdcnn import recipes as multi_domain
 from trackbench_trackers.mdcnn import training as mdcnn
 from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
-from trackbench_trackers.realtime import training as realtime
-from trackbench_trackers.realtime.recipes import SIAMVGG_RT
-from trackbench_trackers.realtime.tracker import SiamVGGRealTime
 from trackbench_trackers.salience import training as salience
 from trackbench_trackers.salience.maps import Salience
 from trackbench_trackers.salience.recipes import SALIENCE
@@ -21,7 +18,10 @@ from trackbench_trackers.siamese import training as siamese
 from trackbench_trackers.siamese.recipes import SIAMFC, SIAMVGG
 from trackbench_trackers.siamese.siamfc import SiamFC
 from trackbench_trackers.siamese.siamvgg import SiamVGG
-from trackbench_trackers.training import run
+from trackbench_trackers.siamvgg_rt import training as siamvgg_rt
+from trackbench_trackers.siamvgg_rt.recipes import SIAMVGG_RT
+from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
+from trackbench_trackers.training import trainer
 
 GPU = "cuda"
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 TRAINERS = {
     "siamvgg": (siamese, SIAMVGG, SiamVGG),
     "siamfc": (siamese, SIAMFC, SiamFC),
-    "siamvgg-rt": (realtime, SIAMVGG_RT, SiamVGGRealTime),
+    "siamvgg-rt": (siamvgg_rt, SIAMVGG_RT, SiamVGGRealTime),
     "mdnet": (mdcnn, multi_domain.MDNET, MDNet),
     "salience-mdcnn": (mdcnn, multi_domain.SALIENCE_MDCNN, SalienceMDCNN),
     "salience": (salience, SALIENCE, Salience),
@@ -71,11 +71,11 @@ def test_a_batch_outlives_a_frame_that_outgrows_its_buffers(kind, scene):
     ("name", "recipe"), [(name, recipe) for name in TRAINERS for recipe in TRAINERS[name][1]]
 )
 def test_a_trainer_writes_weights_that_run(name, recipe, small_sets, vgg16, scene, monkeypatch):
-    (trainer, recipes, kind), out = TRAINERS[name], Path("trained.safetensors")
+    (module, recipes, kind), out = TRAINERS[name], Path("trained.safetensors")
     length = {"pairs": 4} if hasattr(recipes[recipe], "pairs") else {"steps": 2}
     brief = replace(recipes[recipe], mix={"davis2016": 1, "duts": 1}, batch_size=2, **length)
-    monkeypatch.setattr(run, "VALIDATION_BATCHES", 1)
-    trainer.train(run.Run(Path("datasets"), out, vgg16, device=GPU), brief)
+    monkeypatch.setattr(trainer, "VALIDATION_BATCHES", 1)
+    module.train(trainer.TrainingOptions(Path("datasets"), out, vgg16, device=GPU), brief)
     (first, second, *_), (box, *_) = scene
     trained = kind(weights=out, device=GPU)
     if kind is Salience:

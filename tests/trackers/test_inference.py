@@ -7,9 +7,9 @@ import pytest
 import torch
 from torch import nn
 
-from trackbench_trackers.inference import int8, lenses
+from trackbench_trackers.inference import int8, search_crops
 from trackbench_trackers.inference.crops import crop
-from trackbench_trackers.inference.stacks import without_batch_norm
+from trackbench_trackers.inference.layers import without_batch_norm
 from trackbench_trackers.siamese.network import alexnet
 
 needs_int8 = pytest.mark.skipif(not int8.available(), reason="needs an x86 CPU")
@@ -23,13 +23,16 @@ def test_a_crop_on_whole_pixels_copies_them_and_fills_the_outside():
 
 
 def test_the_gpus_crops_equal_opencvs(scene, monkeypatch):
-    monkeypatch.setattr(lenses, "FIRST_CAPACITY_PX", 100 * 100)
+    monkeypatch.setattr(search_crops, "FIRST_CAPACITY_PX", 100 * 100)
     (image, *_), _ = scene
-    host, device = lenses.HostLens(2, 2, 64), lenses.DeviceLens(2, 2, 64, torch.device("cpu"))
-    for lens in (host, device):
-        assert not lens.load(0, image[:90, :70].copy(), (5.3, 80.6), (50.0, 171.5))
-        is_outgrown = lens.load(1, image, (100.2, 90.0), (33.3, 64.0))
-        assert is_outgrown == (lens is device)
+    host, device = (
+        search_crops.CpuCropper(2, 2, 64),
+        search_crops.GpuCropper(2, 2, 64, torch.device("cpu")),
+    )
+    for cropper in (host, device):
+        assert not cropper.load(0, image[:90, :70].copy(), (5.3, 80.6), (50.0, 171.5))
+        is_outgrown = cropper.load(1, image, (100.2, 90.0), (33.3, 64.0))
+        assert is_outgrown == (cropper is device)
     differences = (host.crops().float() - device.crops().float()).abs()
     assert differences.mean() < 0.3
     assert differences.max() <= 8  # OpenCV 4 places samples to a 32nd of a pixel.

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from builders import otb_video, trajectories
-from trackbench_trackers.mdcnn import allocation, tracking
-from trackbench_trackers.mdcnn.boxes import Sampler, centred, overlaps
-from trackbench_trackers.mdcnn.features import CroppedView, PooledView
+from trackbench_trackers.mdcnn import allocation, trackers
+from trackbench_trackers.mdcnn.boxes import BoxSampler, centred, overlaps
+from trackbench_trackers.mdcnn.features import CropFeatures, PooledFeatures
 from trackbench_trackers.mdcnn.regression import BoxRegressor
 from trackbench_trackers.mdcnn.released import load_network
 from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
@@ -19,7 +19,7 @@ TARGET = np.array([160.0, 120, 40, 60])
 def brief(monkeypatch):
     """Less online learning, where only the wiring is under test."""
     for name, value in {"FIRST_STEPS": 3, "UPDATE_STEPS": 1, "FAR_REGIONS": 0}.items():
-        monkeypatch.setattr(tracking, name, value)
+        monkeypatch.setattr(trackers, name, value)
 
 
 def track_of(widths, **fields):
@@ -46,7 +46,7 @@ def test_frames_are_grouped_by_tags_then_by_size_then_in_chunks():
 
 
 @pytest.mark.parametrize(
-    "sampler", [tracking.POSITIVES, tracking.NEGATIVES, tracking.FAR_NEGATIVES]
+    "sampler", [trackers.POSITIVES, trackers.NEGATIVES, trackers.FAR_NEGATIVES]
 )
 def test_samples_keep_to_their_overlaps_and_the_image(sampler):
     boxes = sampler.draw(TARGET, 200, (320, 240), np.random.default_rng(0))
@@ -57,7 +57,7 @@ def test_samples_keep_to_their_overlaps_and_the_image(sampler):
 
 
 def test_regression_undoes_an_offset_that_the_features_show():
-    boxes = Sampler("uniform", 0.2, 1.2).draw(TARGET, 300, (320, 240), np.random.default_rng(0))
+    boxes = BoxSampler("uniform", 0.2, 1.2).draw(TARGET, 300, (320, 240), np.random.default_rng(0))
     features = torch.from_numpy(boxes - TARGET) * 10
     refined = BoxRegressor(features, boxes, TARGET).refine(features, boxes)
     assert overlaps(refined, TARGET).mean() > 0.95 > 0.75 > overlaps(boxes, TARGET).mean()
@@ -67,11 +67,11 @@ def test_regression_undoes_an_offset_that_the_features_show():
 def test_mdnets_pooled_features_are_those_of_its_crops(scene):
     (image, *_), (box, *_) = scene
     network, _ = load_network(SHIPPED / "mdnet.safetensors", "mdnet")
-    layout, target = network.layout, centred(box)
-    on_a_cell = target + np.array([*(16 * target[2:] / layout.target_px), 0, 0])
+    geometry, target = network.geometry, centred(box)
+    on_a_cell = target + np.array([*(16 * target[2:] / geometry.target_px), 0, 0])
     boxes = np.array([target, on_a_cell])
-    cropped = CroppedView(network.trunk, layout, image).describe(boxes)
-    pooled = PooledView(network.dense_trunk(), layout, image, target, ()).describe(boxes)
+    cropped = CropFeatures(network.trunk, geometry, image).extract(boxes)
+    pooled = PooledFeatures(network.dense_trunk(), geometry, image, target, ()).extract(boxes)
     assert torch.cosine_similarity(cropped, pooled).min() > 0.999
 
 

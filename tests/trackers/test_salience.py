@@ -4,27 +4,27 @@ import cv2
 import numpy as np
 import pytest
 
-from trackbench_trackers.salience.errors import all_background, mean_errors, pooled, tally
+from trackbench_trackers.salience.metrics import all_background, histogram, mean_scores, pooled
 
 
-def test_the_errors_of_a_worked_example():
-    regions = np.array([[0, 0, 0, 0, 0, 0, 0, 0, 1, 1]], dtype=np.uint8)
+def test_the_scores_of_a_worked_example():
+    segments = np.array([[0, 0, 0, 0, 0, 0, 0, 0, 1, 1]], dtype=np.uint8)
     salience = np.array([[0, 0, 0, 0, 0, 0, 51, 255, 255, 0]], dtype=np.uint8)
-    counts = tally(salience, regions)
-    assert mean_errors([counts]) == pytest.approx(
+    counts = histogram(salience, segments)
+    assert mean_scores([counts]) == pytest.approx(
         {"overall_error": 0.2, "average_error": (1 / 8 + 1 / 2) / 2, "mae": 0.22, "f_measure": 0.5}
     )
-    assert list(mean_errors([all_background(counts)]).values()) == [0.2, 0.5, 0.2, 0]
+    assert list(mean_scores([all_background(counts)]).values()) == [0.2, 0.5, 0.2, 0]
 
 
 def test_a_videos_frames_are_pooled_and_videos_are_averaged():
-    def black(regions):
-        return tally(np.zeros((1, len(regions)), dtype=np.uint8), np.array([regions]))
+    def black(segments):
+        return histogram(np.zeros((1, len(segments)), dtype=np.uint8), np.array([segments]))
 
     video, still = pooled([black([0, 0, 0, 0]), black([0, 1, 2, 2])]), black([0, 1])
-    errors = mean_errors([video, still])
-    assert errors["overall_error"] == pytest.approx((3 / 8 + 1 / 2) / 2)
-    assert errors["average_error"] == pytest.approx((2 / 3 + 1 / 2) / 2)
+    scores = mean_scores([video, still])
+    assert scores["overall_error"] == pytest.approx((3 / 8 + 1 / 2) / 2)
+    assert scores["average_error"] == pytest.approx((2 / 3 + 1 / 2) / 2)
 
 
 def test_the_command_writes_maps_and_scores_them(cli, small_sets):

@@ -7,10 +7,10 @@ import pytest
 
 from builders import otb_video, write
 from trackbench import TrackbenchError
-from trackbench_trackers.training.leaks import benchmark_overlaps
+from trackbench_trackers.training.leaks import leak_warnings
+from trackbench_trackers.training.pair_settings import PairSettings
 from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.training.sources.mix import Mix, read_masked, read_tracks
-from trackbench_trackers.training.views import Views
 
 DATA = Path("datasets")
 YOUTUBE_ROWS = [
@@ -111,7 +111,7 @@ def test_sources_are_drawn_by_ratio_and_held_out_by_video(small_sets):
 
 
 def test_the_papers_pairs_have_the_object_in_the_middle(small_sets):
-    sampler = PairSampler(mix_of(davis2016=1, duts=1), Views())
+    sampler = PairSampler(mix_of(davis2016=1, duts=1), PairSettings())
     for seed in range(20):
         exemplar, search, *_ = sampler(0, np.random.default_rng(seed))
         assert (exemplar.shape, search.shape) == ((3, 127, 127), (3, 255, 255))
@@ -119,7 +119,7 @@ def test_the_papers_pairs_have_the_object_in_the_middle(small_sets):
 
 
 def test_a_shifted_and_mirrored_pairs_box_is_on_the_object(small_sets):
-    sampler = PairSampler(mix_of(davis2016=1), Views(88, 176, shift_px=50, is_varied=True))
+    sampler = PairSampler(mix_of(davis2016=1), PairSettings(88, 176, shift_px=50, is_varied=True))
     for seed in range(20):
         _, search, _, box = sampler(0, np.random.default_rng(seed))
         grey = search.mean(axis=0)
@@ -130,7 +130,7 @@ def test_a_shifted_and_mirrored_pairs_box_is_on_the_object(small_sets):
 def test_test_videos_among_the_sources_are_noticed(small_sets, picture):
     otb_video("Deer", [(50, 30, 40, 40)], dataset="otb100")
     picture("otb100/Deer/img/0001.png", left=70)
-    warnings = list(benchmark_overlaps(mix_of(davis2016=1, duts=1, otb100=1), DATA))
+    warnings = list(leak_warnings(mix_of(davis2016=1, duts=1, otb100=1), DATA))
     assert warnings[0] == "duts/a looks like otb100/Deer, a test sequence"
     assert warnings[1].startswith("otb100 is a benchmark")
     assert len(warnings) == 2

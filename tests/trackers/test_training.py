@@ -9,13 +9,13 @@ import torch
 from builders import otb_video
 from trackbench_trackers.mdcnn import training as mdcnn
 from trackbench_trackers.mdcnn.recipes import MDNET, SALIENCE_MDCNN
-from trackbench_trackers.realtime import training as realtime
-from trackbench_trackers.realtime.recipes import SIAMVGG_RT
 from trackbench_trackers.salience import training as salience
 from trackbench_trackers.salience.recipes import SALIENCE
 from trackbench_trackers.siamese import training as siamese
 from trackbench_trackers.siamese.recipes import SIAMFC, SIAMVGG
-from trackbench_trackers.training import run
+from trackbench_trackers.siamvgg_rt import training as siamvgg_rt
+from trackbench_trackers.siamvgg_rt.recipes import SIAMVGG_RT
+from trackbench_trackers.training import trainer
 from trackbench_trackers.training.loop import Examples, Training
 from trackbench_trackers.weights.checkpoint import load_checkpoint
 
@@ -24,15 +24,17 @@ pytestmark = pytest.mark.usefixtures("small_sets")
 
 def small(recipe, **changes):
     """A Siamese recipe on small crops, for six steps of one pair."""
-    views = replace(recipe.views, search_px=175)
-    return replace(recipe, mix={"davis2016": 1}, pairs=6, batch_size=1, views=views, **changes)
+    pair_settings = replace(recipe.pair_settings, search_px=175)
+    return replace(
+        recipe, mix={"davis2016": 1}, pairs=6, batch_size=1, pair_settings=pair_settings, **changes
+    )
 
 
 RECIPES = {
     "siamvgg": (siamese, small(SIAMVGG["short"])),
     "siamfc": (siamese, small(SIAMFC["short"], learning_rate=0.003)),
     "siamfc paper": (siamese, small(SIAMFC["paper"])),
-    "siamvgg-rt": (realtime, replace(SIAMVGG_RT["short"], pairs=12, batch_size=2)),
+    "siamvgg-rt": (siamvgg_rt, replace(SIAMVGG_RT["short"], pairs=12, batch_size=2)),
     "salience": (salience, replace(SALIENCE["short"], steps=6, batch_size=1, side_px=32)),
     "salience-mdcnn": (mdcnn, replace(SALIENCE_MDCNN["short"], steps=6, frames=1, region_px=128)),
     "mdnet": (mdcnn, replace(MDNET["short"], steps=6, frames=1, region_px=171, learning_rate=0.03)),
@@ -45,7 +47,7 @@ def weights(path, network):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_network_overfits_one_batch_and_resumes_to_the_same_weights(name, vgg16, monkeypatch):
-    (trainer, recipe), advance, losses = RECIPES[name], Training.advance, []
+    (module, recipe), advance, losses = RECIPES[name], Training.advance, []
 
     def advance_unless_stopped(training, *arguments):
         if len(losses) == 10:  # at the second run's fifth step
@@ -55,17 +57,19 @@ def test_a_network_overfits_one_batch_and_resumes_to_the_same_weights(name, vgg1
         return losses[-1]
 
     def train(out):
-        trainer.train(run.Run(Path("datasets"), Path(out), vgg16, device="cpu"), recipe)
+        module.train(
+            trainer.TrainingOptions(Path("datasets"), Path(out), vgg16, device="cpu"), recipe
+        )
 
     one_batch = range(recipe.batch_size)
     monkeypatch.setattr(Training, "remaining", lambda self: [one_batch] * (self.steps - self.step))
     monkeypatch.setattr(Training, "advance", advance_unless_stopped)
-    monkeypatch.setattr(run, "VALIDATIONS", 1)
-    monkeypatch.setattr(run, "VALIDATION_BATCHES", 1)
+    monkeypatch.setattr(trainer, "VALIDATIONS", 1)
+    monkeypatch.setattr(trainer, "VALIDATION_BATCHES", 1)
     train("unbroken.safetensors")
     assert losses[-1] < 0.8 * losses[0]
 
-    monkeypatch.setattr(run, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
     with pytest.raises(KeyboardInterrupt):
         train("resumed.safetensors")
     train("resumed.safetensors")
@@ -111,7 +115,7 @@ def test_the_papers_recipe_sums_its_loss_and_steps_its_rate_down(vgg16):
 
 
 def test_the_command_writes_an_ablation_that_the_tracker_runs(cli, vgg16, monkeypatch):
-    monkeypatch.setattr(run, "VALIDATION_BATCHES", 1)
+    monkeypatch.setattr(trainer, "VALIDATION_BATCHES", 1)
     train = f"train siamvgg --recipe paper --vgg16 {vgg16} --pairs 1 --batch-size 1 --batch-norm"
     train += " --response plain --no-response-bias --mix davis2016=1,duts=5 --out my.safetensors"
     assert "held-out hit rate" in cli(train).stderr

@@ -151,7 +151,9 @@ def test_mdnets_releases_give_their_networks_features(suffix):
 
     network, _ = mdnet.load_network(Path(f"mdnet{suffix}"), "mdnet")
     assert_alike(network.shared(flattened(network.trunk(image))), theirs)
-    assert network.layout.context == pytest.approx({".pth": 1.299, ".mat": 1.427}[suffix], abs=1e-3)
+    assert network.geometry.context == pytest.approx(
+        {".pth": 1.299, ".mat": 1.427}[suffix], abs=1e-3
+    )
 
 
 def test_mdnet_can_start_from_vgg_m():

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.pixels import Standardise
+from trackbench_trackers.inference.layers import Standardise
 
 # Without VNNI, a CPU adds two products in a saturating 16-bit register: 2 · 255 · 64 still fits.
 # Using 7-bit weights everywhere makes every x86 CPU compute the same sums.
@@ -64,13 +64,13 @@ def quantise(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:
     return adjusted.view(weight.shape), scale.view(-1, *[1] * (weight.dim() - 1))
 
 
-class Int8Stack:
+class Int8Layers:
     """`Standardise`, then convolutions, ReLUs and max pools: uint8 pixels in, float32 out.
 
     Every convolution but the last must be followed by a ReLU. Any other layer runs in float32, and
     so does a 1×1 convolution: it is little work, and would add the largest error of any layer.
     Any input size works, and `shape` is the one that the weights are laid out for. The input of
-    the convolution named `tap` is put before the output, as further channels.
+    the convolution named `skip_from` is put before the output, as further channels.
     """
 
     @torch.no_grad()
@@ -79,7 +79,7 @@ class Int8Stack:
         layers: nn.Sequential,
         calibration: Calibration,
         shape: tuple[int, ...],
-        tap: str | None = None,
+        skip_from: str | None = None,
     ) -> None:
         (_, standardise), *rest = layers.named_children()
         assert isinstance(standardise, Standardise)
@@ -88,7 +88,7 @@ class Int8Stack:
         first = next(name for name, layer in rest if isinstance(layer, nn.Conv2d))
         probe = torch.zeros(shape, dtype=torch.uint8).contiguous(memory_format=torch.channels_last)
         self._steps: list[Callable[[Tensor], Tensor]] = []
-        self._tap: tuple[int, Tensor] | None = None
+        self._skip: tuple[int, Tensor] | None = None
 
         def append(operation: Callable[[Tensor], Tensor]) -> None:
             nonlocal probe
@@ -101,8 +101,8 @@ class Int8Stack:
                     step, offset = calibration[f"{name}.peak"] * STEP_PER_PEAK, torch.zeros(1)
                 if probe.is_floating_point():
                     append(partial(_to_integers, step))
-                if name == tap:
-                    self._tap = len(self._steps), step
+                if name == skip_from:
+                    self._skip = len(self._steps), step
                 reader = _integer_reader(rest[index + 1 :])
                 out_step = calibration[f"{reader}.peak"] * STEP_PER_PEAK if reader else None
                 mean = calibration[f"{name}.mean"]
@@ -113,12 +113,12 @@ class Int8Stack:
                 append(layer)  # On integers, a ReLU is the clamp of an unsigned output.
 
     def __call__(self, pixels: Tensor) -> Tensor:
-        features, tapped = pixels.contiguous(memory_format=torch.channels_last), []
+        features, skipped = pixels.contiguous(memory_format=torch.channels_last), []
         for index, operation in enumerate(self._steps):
-            if self._tap and index == self._tap[0]:
-                tapped.append(features * self._tap[1])
+            if self._skip and index == self._skip[0]:
+                skipped.append(features * self._skip[1])
             features = operation(features)
-        return torch.cat([*tapped, features], dim=1) if tapped else features
+        return torch.cat([*skipped, features], dim=1) if skipped else features
 
 
 def _integer_reader(following: list[tuple[str, nn.Module]]) -> str | None:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from trackbench import TrackbenchError
 from trackbench_trackers.inference import int8
-from trackbench_trackers.inference.stacks import split_at, without_batch_norm
+from trackbench_trackers.inference.layers import split_at, without_batch_norm
 
 FLOAT_FORMATS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
@@ -58,23 +58,23 @@ def prepare(
     precision: str,
     device: torch.device,
     shape: tuple[int, ...],
-    tap: str | None = None,
+    skip_from: str | None = None,
 ) -> Callable[[Tensor], Tensor]:
     """A frozen copy of `layers`, from uint8 pixels to float32 features on `device`.
 
     It is tuned for batches of `shape`. float32 is the reference: torch's plain eager path.
-    The input of the convolution named `tap` is put before the output, as further channels.
+    The input of the convolution named `skip_from` is put before the output, as further channels.
     """
     frozen = without_batch_norm(copy.deepcopy(layers)).requires_grad_(False).to(device)
     if precision == "int8":
-        return int8.Int8Stack(frozen, calibration, shape, tap)
+        return int8.Int8Layers(frozen, calibration, shape, skip_from)
     dtype = FLOAT_FORMATS[precision]
-    layout = torch.contiguous_format if precision == "float32" else torch.channels_last
-    frozen.to(dtype=dtype, memory_format=layout)  # type: ignore[call-overload]
-    early, late = split_at(frozen, tap) if tap else (frozen, None)
+    memory_format = torch.contiguous_format if precision == "float32" else torch.channels_last
+    frozen.to(dtype=dtype, memory_format=memory_format)  # type: ignore[call-overload]
+    early, late = split_at(frozen, skip_from) if skip_from else (frozen, None)
 
     def embed(pixels: Tensor) -> Tensor:
-        features: Tensor = early(pixels.to(device).to(dtype, memory_format=layout))
+        features: Tensor = early(pixels.to(device).to(dtype, memory_format=memory_format))
         return (features if late is None else torch.cat([features, late(features)], dim=1)).float()
 
     return embed

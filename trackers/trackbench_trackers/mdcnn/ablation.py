@@ -9,23 +9,23 @@ import pandas as pd
 import trackbench
 from trackbench_trackers.mdcnn.recipes import Recipe
 from trackbench_trackers.mdcnn.training import train
-from trackbench_trackers.training.run import Run
+from trackbench_trackers.training.trainer import TrainingOptions
 from trackbench_trackers.weights.checkpoint import load_checkpoint
 
 
-def trained(run: Run, recipe: Recipe, layers: int) -> Path:
-    """Weights in the folder `run.out` with so many layers transferred; trained if absent."""
+def trained(options: TrainingOptions, recipe: Recipe, layers: int) -> Path:
+    """Weights in the folder `options.out` with so many layers transferred; trained if absent."""
     recipe = replace(recipe, transferred=layers)
-    run = replace(run, out=run.out / f"transferred{layers}.safetensors")
-    if not run.out.exists():
-        train(run, recipe)
-    if (found := load_checkpoint(run.out, recipe.network).recipe) != run.describe(recipe):
-        raise trackbench.TrackbenchError(f"{run.out} comes from {found}; choose another --out")
-    return run.out
+    options = replace(options, out=options.out / f"transferred{layers}.safetensors")
+    if not options.out.exists():
+        train(options, recipe)
+    if (found := load_checkpoint(options.out, recipe.network).recipe) != options.describe(recipe):
+        raise trackbench.TrackbenchError(f"{options.out} comes from {found}; choose another --out")
+    return options.out
 
 
 def ablate(
-    run: Run,
+    options: TrainingOptions,
     recipe: Recipe,
     layers: Sequence[int],
     seeds: int,
@@ -33,20 +33,22 @@ def ablate(
     sequences: Sequence[str] | None,
 ) -> pd.DataFrame:
     """A row for each number of layers: the main score with each tracking seed, and the mean."""
-    trackbench.open_dataset(dataset, run.data, sequences)  # A typo must not wait for the training.
+    trackbench.open_dataset(
+        dataset, options.data, sequences
+    )  # A typo must not wait for the training.
     rows = {}
     for count in layers:
-        weights, scores = trained(run, recipe, count), {}
+        weights, scores = trained(options, recipe, count), {}
         for seed in range(seeds):
             (row,) = trackbench.run(
                 recipe.network,
                 dataset,
                 settings={"weights": str(weights), "seed": seed},
                 name=f"transferred{count}-seed{seed}",
-                data=run.data,
-                results=run.out / "results",
+                data=options.data,
+                results=options.out / "results",
                 sequences=sequences,
-                device=run.device,
+                device=options.device,
             ).to_dict("records")
             metric = "auc" if "auc" in row else "eao"
             scores[f"seed {seed}"] = row[metric]

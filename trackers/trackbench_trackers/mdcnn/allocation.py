@@ -13,14 +13,16 @@ LONGEST_GROUP = 50
 def groups(track: Track) -> list[range]:
     """Runs of frames, cut where the tags change or, without tags, where the target's size has.
 
-    The paper names no method. Long runs are cut into equal chunks.
+    The paper names no method. Long spans are cut into equal chunks.
     """
     cuts, sides = [0, *track.tag_changes], np.log(track.boxes[:, 2:])
     for index in range(0 if track.tag_changes else len(track)):
         if np.abs(sides[index] - sides[cuts[-1]]).max() > np.log(SIZE_CHANGE):
             cuts.append(index)
-    runs = np.split(np.arange(len(track)), cuts[1:])
-    chunks = (part for run in runs for part in np.array_split(run, -(-len(run) // LONGEST_GROUP)))
+    spans = np.split(np.arange(len(track)), cuts[1:])
+    chunks = (
+        part for span in spans for part in np.array_split(span, -(-len(span) // LONGEST_GROUP))
+    )
     return [range(chunk[0], chunk[-1] + 1) for chunk in chunks]
 
 

@@ -38,7 +38,7 @@ def overlaps(boxes: Boxes, target: Boxes) -> NDArray[np.float64]:
 
 
 @dataclass(frozen=True)
-class Sampler:
+class BoxSampler:
     """A distribution of boxes.
 
     Attributes:

@@ -11,22 +11,22 @@ from numpy.random import Generator
 
 from trackbench import Box, Image
 from trackbench_trackers.mdcnn.allocation import samples_per_frame
-from trackbench_trackers.mdcnn.boxes import Boxes, Sampler, centred
+from trackbench_trackers.mdcnn.boxes import Boxes, BoxSampler, centred
 from trackbench_trackers.mdcnn.classifier import NEGATIVES, POSITIVES
-from trackbench_trackers.mdcnn.features import Region, crops
-from trackbench_trackers.mdcnn.network import Layout
+from trackbench_trackers.mdcnn.features import SearchRegion, crops
+from trackbench_trackers.mdcnn.network import TrunkGeometry
 from trackbench_trackers.mdcnn.recipes import Recipe
-from trackbench_trackers.training.footage import Camera
+from trackbench_trackers.training.augmentation.paste import TrainingObject
+from trackbench_trackers.training.augmentation.photometric import ImageQuality
+from trackbench_trackers.training.pair_settings import PairSettings
 from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.training.sources.mix import Mix
 from trackbench_trackers.training.sources.track import Track
-from trackbench_trackers.training.subjects import Subject
-from trackbench_trackers.training.views import Views
 
-ON_TARGET = Sampler("uniform", 0.1, 1.3, overlap=(0.7, 1))
-OFF_TARGET = Sampler("uniform", 2, 1.6, overlap=(0, 0.5))
+ON_TARGET = BoxSampler("uniform", 0.1, 1.3, overlap=(0.7, 1))
+OFF_TARGET = BoxSampler("uniform", 2, 1.6, overlap=(0, 0.5))
 MINED_FROM = 3 * NEGATIVES
-COLLAGES = Views(search_px=255, stretch=1.1, is_varied=True, is_deformed=True)
+COLLAGES = PairSettings(search_px=255, stretch=1.1, is_varied=True, is_deformed=True)
 PART_SHARE = 0.3
 OFF_CENTRE = 0.15  # of the target's size, so that a place in the region gives nothing away
 
@@ -41,7 +41,7 @@ class DomainSampler:
 
     mix: Mix[Track]
     recipe: Recipe
-    layout: Layout
+    geometry: TrunkGeometry
 
     @cached_property
     def _numbers(self) -> dict[Track, int]:
@@ -51,16 +51,18 @@ class DomainSampler:
         tracks = self.mix.draw_source(rng)
         cycle, place = divmod(number, len(tracks))
         track = tracks[np.random.default_rng(cycle).permutation(len(tracks))[place]]
-        camera, layout, images, cells = Camera.draw(rng), self.layout, [], []
+        quality, geometry, images, cells = ImageQuality.draw(rng), self.geometry, [], []
         for image, box in self._frames(track, tracks, rng):
             target = centred(box)
             middle = target[:2] + target[2:] * rng.uniform(-OFF_CENTRE, OFF_CENTRE, 2)
-            region = Region(np.append(middle, target[2:]), layout, self.recipe.region_px or 2**16)
+            region = SearchRegion(
+                np.append(middle, target[2:]), geometry, self.recipe.region_px or 2**16
+            )
             boxes = self._boxes(target, region, image.shape[1::-1], rng)
             if not self.recipe.is_published:
-                image = camera.film(image, rng)
+                image = quality.apply(image, rng)
             is_pooled = self.recipe.region_px is not None
-            images.append(region.pixels(image) if is_pooled else crops(image, boxes, layout))
+            images.append(region.pixels(image) if is_pooled else crops(image, boxes, geometry))
             cells.append(region.cells(boxes))
         return self._numbers[track], torch.cat(images), np.array(cells)
 
@@ -69,10 +71,10 @@ class DomainSampler:
     ) -> Iterator[tuple[Image, Box]]:
         recipe = self.recipe
         if track.is_cutout:
-            subject = Subject.of(track, 0)
-            subject = subject.part(rng) if rng.random() < PART_SHARE else subject
+            item = TrainingObject.of(track, 0)
+            item = item.part(rng) if rng.random() < PART_SHARE else item
             for _ in range(recipe.frames):
-                yield PairSampler(self.mix, COLLAGES).collage(subject, others, rng)
+                yield PairSampler(self.mix, COLLAGES).collage(item, others, rng)
         else:
             # Drawing frames by their allotment is drawing from all of the allotted samples.
             allotted = samples_per_frame(track, recipe.peak, recipe.spread)
@@ -80,7 +82,9 @@ class DomainSampler:
                 track.frame, rng.choice(len(track), recipe.frames, p=allotted / allotted.sum())
             )
 
-    def _boxes(self, target: Boxes, region: Region, size: tuple[int, ...], rng: Generator) -> Boxes:
+    def _boxes(
+        self, target: Boxes, region: SearchRegion, size: tuple[int, ...], rng: Generator
+    ) -> Boxes:
         beside = target + np.array([target[2], 0, 0, 0])
         found = []
         for sampler, total, spare in (

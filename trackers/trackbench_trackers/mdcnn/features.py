@@ -1,4 +1,4 @@
-"""Two ways to describe boxes: convolve a crop of each, or pool them all from one search region."""
+"""Two ways to extract boxes: convolve a crop of each, or pool them all from one search region."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ from torch.nn import functional
 from trackbench import Image
 from trackbench_trackers.inference.crops import crop
 from trackbench_trackers.inference.geometry import STRIDE_PX
-from trackbench_trackers.inference.pixels import as_batch
+from trackbench_trackers.inference.layers import as_batch
 from trackbench_trackers.mdcnn.boxes import Boxes
-from trackbench_trackers.mdcnn.network import GRID, Layout
+from trackbench_trackers.mdcnn.network import GRID, TrunkGeometry
 
 Trunk = Callable[[Tensor], Tensor]
 
@@ -27,12 +27,12 @@ _STEPS = np.arange(GRID) - GRID // 2
 GRID_POINTS = np.stack(np.meshgrid(_STEPS, _STEPS), axis=-1).reshape(-1, 2)
 
 
-def crops(image: Image, boxes: Boxes, layout: Layout) -> Tensor:
+def crops(image: Image, boxes: Boxes, geometry: TrunkGeometry) -> Tensor:
     """Each box with its context, warped to a square; (n, 3, side, side)."""
-    patches = np.empty((len(boxes), layout.crop_px, layout.crop_px, 3), dtype=np.uint8)
+    patches = np.empty((len(boxes), geometry.crop_px, geometry.crop_px, 3), dtype=np.uint8)
     for patch, (x, y, width, height) in zip(patches, boxes, strict=True):
-        extent = (width * layout.context, height * layout.context)
-        patch[:] = crop(image, (x, y), extent, layout.crop_px, GREY)
+        extent = (width * geometry.context, height * geometry.context)
+        patch[:] = crop(image, (x, y), extent, geometry.crop_px, GREY)
     return as_batch(patches)
 
 
@@ -42,18 +42,18 @@ def flattened(cells: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Region:
-    """A square of `side_px` around `target`, in which that has the layout's size."""
+class SearchRegion:
+    """A square of `side_px` around `target`, in which that has the geometry's size."""
 
     target: Boxes
-    layout: Layout
+    geometry: TrunkGeometry
     side_px: int
 
     @cached_property
     def _unit(self) -> NDArray[np.float64]:
         size = self.target[2:]
-        sides = size if self.layout.is_warped else np.full(2, np.sqrt(size.prod()))
-        return np.asarray(sides / self.layout.target_px)
+        sides = size if self.geometry.is_warped else np.full(2, np.sqrt(size.prod()))
+        return np.asarray(sides / self.geometry.target_px)
 
     def pixels(self, image: Image) -> Tensor:
         (x, y), (width, height) = self.target[:2], self._unit * self.side_px
@@ -61,14 +61,14 @@ class Region:
 
     def cells(self, boxes: Boxes) -> NDArray[np.float32]:
         """Column and row in the region's map of each box's 3×3 points; (n, 9, 2)."""
-        points = boxes[:, None, :2] + GRID_POINTS * self.layout.spacing * boxes[:, None, 2:]
+        points = boxes[:, None, :2] + GRID_POINTS * self.geometry.spacing * boxes[:, None, 2:]
         inside = (points - self.target[:2]) / self._unit + self.side_px / 2
-        return ((inside - self.layout.first_cell_px) / STRIDE_PX).astype(np.float32)
+        return ((inside - self.geometry.first_cell_px) / STRIDE_PX).astype(np.float32)
 
     def covers(self, boxes: Boxes) -> NDArray[np.bool_]:
         """Whether the map has a box's points. Of a box larger than the map, the centre will do."""
-        room = self.side_px / 2 - self.layout.first_cell_px
-        margins = np.minimum(self.layout.spacing * boxes[:, 2:] / self._unit, room / 2)
+        room = self.side_px / 2 - self.geometry.first_cell_px
+        margins = np.minimum(self.geometry.spacing * boxes[:, 2:] / self._unit, room / 2)
         reach = np.abs(boxes[:, :2] - self.target[:2]) / self._unit + margins
         return np.asarray((reach <= room).all(axis=1))
 
@@ -94,45 +94,53 @@ def pool(maps: Tensor, cells: Tensor) -> Tensor:
     return sums.view(-1, GRID**2 * channels)
 
 
-class CroppedView:
-    """The published way. It can describe any box of the image."""
+class CropFeatures:
+    """The published way. It can extract any box of the image."""
 
-    def __init__(self, trunk: Trunk, layout: Layout, image: Image, *_: Any) -> None:
-        self._trunk, self._layout, self._image = trunk, layout, image
+    def __init__(self, trunk: Trunk, geometry: TrunkGeometry, image: Image, *_: Any) -> None:
+        self._trunk, self._geometry, self._image = trunk, geometry, image
 
     def covers(self, boxes: Boxes) -> NDArray[np.bool_]:
         return np.ones(len(boxes), dtype=np.bool_)
 
-    def describe(self, boxes: Boxes) -> Tensor:
+    def extract(self, boxes: Boxes) -> Tensor:
         """(n, 4) -> (n, features), for n > 0"""
         chunks = np.array_split(
-            boxes, 1 + len(boxes) * self._layout.crop_px**2 // CROP_PIXELS_AT_ONCE
+            boxes, 1 + len(boxes) * self._geometry.crop_px**2 // CROP_PIXELS_AT_ONCE
         )
-        cells = [self._trunk(crops(self._image, chunk, self._layout)) for chunk in chunks]
+        cells = [self._trunk(crops(self._image, chunk, self._geometry)) for chunk in chunks]
         return flattened(torch.cat(cells))
 
 
-class PooledView:
-    """Convolves the region around `target` once. It can describe the boxes that it `covers`.
+class PooledFeatures:
+    """Convolves the region around `target` once. It can extract the boxes that it `covers`.
 
-    A layout with a scale step also gets a small map for each power of that step in `levels`.
+    A geometry with a scale step also gets a small map for each power of that step in `levels`.
     """
 
     def __init__(
-        self, trunk: Trunk, layout: Layout, image: Image, target: Boxes, levels: tuple[int, ...]
+        self,
+        trunk: Trunk,
+        geometry: TrunkGeometry,
+        image: Image,
+        target: Boxes,
+        levels: tuple[int, ...],
     ) -> None:
-        self._regions = [Region(target, layout, layout.region_px)]
+        self._regions = [SearchRegion(target, geometry, geometry.region_px)]
         self._maps = [trunk(self._regions[0].pixels(image))]
-        if layout.scale_step and levels:
-            zooms = layout.scale_step ** np.array(levels, dtype=np.float64)
-            near = [Region(target * (1, 1, zoom, zoom), layout, NEAR_REGION_PX) for zoom in zooms]
+        if geometry.scale_step and levels:
+            zooms = geometry.scale_step ** np.array(levels, dtype=np.float64)
+            near = [
+                SearchRegion(target * (1, 1, zoom, zoom), geometry, NEAR_REGION_PX)
+                for zoom in zooms
+            ]
             self._regions += near
             self._maps += trunk(torch.cat([region.pixels(image) for region in near])).split(1)
 
     def covers(self, boxes: Boxes) -> NDArray[np.bool_]:
         return self._regions[0].covers(boxes)
 
-    def describe(self, boxes: Boxes) -> Tensor:
+    def extract(self, boxes: Boxes) -> Tensor:
         """(n, 4) -> (n, features), each from the map that is nearest to it in scale."""
         areas = boxes[:, 2:].prod(axis=1)
         mismatches = [

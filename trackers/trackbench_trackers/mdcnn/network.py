@@ -7,7 +7,7 @@ from functools import partial
 
 from torch import nn
 
-from trackbench_trackers.inference.pixels import Standardise
+from trackbench_trackers.inference.layers import Standardise
 from trackbench_trackers.weights.vgg16 import vgg_blocks
 
 GRID = 3
@@ -22,7 +22,7 @@ RESPONSE_NORMS = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class TrunkGeometry:
     """How boxes relate to a trunk's input and output. Its maps have a stride of 8.
 
     Attributes:
@@ -58,12 +58,12 @@ class MultiDomainNetwork(nn.Module):
         if name == "mdnet":
             self.trunk, channels, side = _vgg_m(response_norm), VGG_M[-1][0], 107 / context
             # A crop's cells lie 16 pixels apart and see 75, so a map holds exactly the same cells.
-            self.layout = Layout(107, context, side, True, 411, 37.5, 16 / side, 1.05)
+            self.geometry = TrunkGeometry(107, context, side, True, 411, 37.5, 16 / side, 1.05)
         else:
             self.trunk, channels = vgg_blocks(4, padded=True), 256
             self.trunk.add_module("conv11", nn.Conv2d(512, channels, 1))
             self.trunk.add_module("grid", nn.AdaptiveAvgPool2d(GRID))
-            self.layout = Layout(224, context, 60, False, 256, 4, context / GRID, None)
+            self.geometry = TrunkGeometry(224, context, 60, False, 256, 4, context / GRID, None)
         self.shared = nn.Sequential(
             OrderedDict(
                 fc4=linear(channels * GRID**2, HIDDEN, 0.1),

@@ -10,7 +10,7 @@ from pathlib import Path
 from torch import Tensor
 
 from trackbench_trackers.inference.int8 import Calibration
-from trackbench_trackers.inference.pixels import Standardise
+from trackbench_trackers.inference.layers import Standardise
 from trackbench_trackers.mdcnn.features import flattened
 from trackbench_trackers.mdcnn.network import GRID, HIDDEN, PYTORCH_CONTEXT, MultiDomainNetwork
 from trackbench_trackers.weights import foreign

@@ -1,9 +1,143 @@
-"""The two multi-domain trackers."""
+"""MDNet's online loop. The numbers are those of its authors' PyTorch code."""
 
+from collections import deque
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from trackbench_trackers.mdcnn.tracking import MultiDomainTracker
+import numpy as np
+import torch
+from torch import Tensor
+
+from trackbench import Box, Image, TrackbenchError
+from trackbench_trackers.inference.precision import (
+    choose_device,
+    choose_precision,
+    learning_format,
+    prepare,
+)
+from trackbench_trackers.mdcnn.boxes import Boxes, BoxSampler, centred, cornered
+from trackbench_trackers.mdcnn.classifier import Classifier
+from trackbench_trackers.mdcnn.features import CropFeatures, PooledFeatures
+from trackbench_trackers.mdcnn.regression import BoxRegressor
+from trackbench_trackers.mdcnn.released import load_network
 from trackbench_trackers.weights.checkpoint import SHIPPED
+
+BoxFeatures = CropFeatures | PooledFeatures
+
+CANDIDATES = BoxSampler("gaussian", 0.6, 1.05)
+POSITIVES = BoxSampler("gaussian", 0.1, 1.3, overlap=(0.7, 1))
+NEGATIVES = BoxSampler("uniform", 2, 1.3, overlap=(0, 0.3))
+FIRST_NEGATIVES = BoxSampler("uniform", 1, 1.6, overlap=(0, 0.5))
+FAR_NEGATIVES = BoxSampler("whole", overlap=(0, 0.5))
+REGRESSED = BoxSampler("uniform", 0.3, 1.6, aspect=1.1, overlap=(0.6, 1))
+BEST = 5
+WIDEST_SHIFT = 1.5
+LONG_TERM, SHORT_TERM = 100, 30  # successful frames that are remembered
+LONG_TERM_EVERY = 10
+FIRST_STEPS, FIRST_RATE = 50, 5e-4
+UPDATE_STEPS, UPDATE_RATE = 15, 1e-3
+# Only pooled features need these: the scales that get a map, and regions for far negatives.
+FIRST_LEVELS, LEVELS = (-8, -5, -3, -1, 1, 3, 5, 8), (-1, 1)
+FAR_REGIONS = 4
+
+
+class MultiDomainTracker:
+    """Scores boxes around the last one, and learns from the frames in which it found the target."""
+
+    def __init__(
+        self, name: str, weights: Path, features: str, precision: str, device: str, seed: int
+    ) -> None:
+        if features not in ("pooled", "crops"):
+            raise TrackbenchError(f"features is pooled or crops, not {features!r}")
+        network, calibration = load_network(weights, name)
+        self.device = choose_device(device)
+        self.precision = choose_precision(precision, self.device, bool(calibration))
+        geometry, is_pooled = network.geometry, features == "pooled"
+        side = geometry.region_px if is_pooled else geometry.crop_px
+        layers = network.dense_trunk() if is_pooled else network.trunk
+        trunk = prepare(layers, calibration, self.precision, self.device, (1, 3, side, side))
+        self._features_in = partial(PooledFeatures if is_pooled else CropFeatures, trunk, geometry)
+        self._shared = network.shared
+        self._dtype = torch.float32 if self.precision == "float32" else learning_format(self.device)
+        self._rng = np.random.default_rng(seed)
+        if is_pooled:  # Kernels are built on first use, which must not fall inside a timed call.
+            for levels in (FIRST_LEVELS, LEVELS):
+                self._features_in(
+                    np.zeros((side, side, 3), dtype=np.uint8), np.full(4, 64.0), levels
+                )
+
+    def init(self, image: Image, box: Box) -> None:
+        torch.manual_seed(self._rng.integers(2**63))  # for fc6, shuffles and dropout
+        self._target, self._image_size = centred(box), image.shape[1::-1]
+        self._frame_number, self._shift = 0, CANDIDATES.shift
+        frame = self._features_in(image, self._target, FIRST_LEVELS)
+        positives = self._extract(frame, self._draw(frame, POSITIVES, 500))
+        near = self._extract(frame, self._draw(frame, FIRST_NEGATIVES, 2500))
+        negatives = torch.cat([near, *self._far_negatives(image, frame)])
+
+        classifier = self._classifier = Classifier(self._shared, self.device, self._dtype)
+        classifier.learn(classifier.optimiser(FIRST_RATE), positives, negatives, FIRST_STEPS)
+        self._optimiser = classifier.optimiser(UPDATE_RATE)
+        self._positives = deque([positives], LONG_TERM)
+        self._negatives = deque(
+            [self._extract(frame, self._draw(frame, NEGATIVES, 200))], SHORT_TERM
+        )
+
+        boxes = self._draw(frame, REGRESSED, 1000)
+        areas = boxes[:, 2:].prod(axis=1) / self._target[2:].prod()
+        boxes = np.vstack([self._target, boxes[(areas >= 1) & (areas <= 2)]])
+        self._regressor = BoxRegressor(frame.extract(boxes), boxes, self._target)
+
+    def update(self, image: Image) -> Box:
+        self._frame_number += 1
+        # Each candidate's centre is in the image, so the search region's must be too.
+        self._target[:2] = self._target[:2].clip(0, self._image_size)
+        frame = self._features_in(image, self._target, LEVELS)
+        candidates = self._draw(frame, replace(CANDIDATES, shift=self._shift), 256)
+        candidates = np.vstack(
+            [candidates, np.tile(self._target, (max(BEST - len(candidates), 0), 1))]
+        )
+        features = frame.extract(candidates)
+        scores, best = self._classifier.scores(features).topk(BEST)
+        boxes = candidates[best.tolist()]
+        self._target = boxes.mean(axis=0)
+        if scores.mean() <= 0:
+            self._shift = min(1.1 * self._shift, WIDEST_SHIFT)
+            self._learn(SHORT_TERM)
+            return cornered(self._target)
+
+        self._shift = CANDIDATES.shift
+        self._positives.append(self._extract(frame, self._draw(frame, POSITIVES, 50)))
+        self._negatives.append(self._extract(frame, self._draw(frame, NEGATIVES, 200)))
+        if self._frame_number % LONG_TERM_EVERY == 0:
+            self._learn(LONG_TERM)
+        # The regressed box is only reported. The search goes on from the plain one.
+        return cornered(self._regressor.refine(features[best], boxes).mean(axis=0))
+
+    def _draw(self, frame: BoxFeatures, sampler: BoxSampler, count: int) -> Boxes:
+        boxes = sampler.draw(self._target, 2 * count, self._image_size, self._rng)
+        return boxes[frame.covers(boxes)][:count]
+
+    def _extract(self, frame: BoxFeatures, boxes: Boxes) -> Tensor:
+        return frame.extract(boxes).to(self._dtype)
+
+    def _far_negatives(self, image: Image, frame: BoxFeatures) -> list[Tensor]:
+        boxes = FAR_NEGATIVES.draw(self._target, 2500, self._image_size, self._rng)
+        found = []
+        while True:
+            is_covered = frame.covers(boxes)
+            found.append(self._extract(frame, boxes[is_covered]))
+            boxes = boxes[~is_covered]
+            if not len(boxes) or len(found) > FAR_REGIONS:
+                return found
+            frame = self._features_in(image, boxes[0], ())
+
+    def _learn(self, frames: int) -> None:
+        positives = torch.cat(list(self._positives)[-frames:])
+        self._classifier.learn(
+            self._optimiser, positives, torch.cat([*self._negatives]), UPDATE_STEPS
+        )
 
 
 class MDNet(MultiDomainTracker):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trackbench_trackers.inference.geometry import STRIDE_PX
-from trackbench_trackers.inference.stacks import split_at
+from trackbench_trackers.inference.layers import split_at
 from trackbench_trackers.mdcnn.classifier import (
     GRADIENT_LIMIT,
     NEGATIVES,
@@ -35,8 +35,8 @@ from trackbench_trackers.training.loop import (
 )
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
-from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.mix import read_tracks
+from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
 from trackbench_trackers.weights.vgg16 import start_from_imagenet, vgg_blocks
 
@@ -88,8 +88,8 @@ class MultiDomainTask(Task):
         if self._teacher:
             wanted = self._teacher(images)[..., : maps.shape[2], : maps.shape[3]]
             # Where the teacher is silent, any negative answer is right.
-            errors = torch.where(wanted > 0, maps - wanted, maps.relu())
-            maps, imitation = maps.relu(), DISTILLATION_WEIGHT * errors.square().mean()
+            residuals = torch.where(wanted > 0, maps - wanted, maps.relu())
+            maps, imitation = maps.relu(), DISTILLATION_WEIGHT * residuals.square().mean()
         features = pool(maps, cells) if self.recipe.region_px else flattened(maps)
         weight, bias = self.branch_weights[domain], self.branch_biases[domain]
         if not self.training:  # A held-out video has no branch.
@@ -164,7 +164,7 @@ def _teacher(images: list[Tensor], vgg16: Path | None) -> Callable[[Tensor], Ten
     vgg = frozen(layers, [shrunk(batch) for batch in images])
     sizes = torch.cat([vgg(shrunk(batch)) for batch in images]).square().mean((0, 2, 3)).sqrt()
     sizes = (sizes * sizes.mean()).sqrt().clamp(min=1e-6)[:, None, None]
-    centres = torch.arange(MultiDomainNetwork("mdnet").layout.first_cell_px, side_px, STRIDE_PX)
+    centres = torch.arange(MultiDomainNetwork("mdnet").geometry.first_cell_px, side_px, STRIDE_PX)
     line = (2 * centres / side_px - 1).to(sizes.device)
     grid = torch.stack(torch.meshgrid(line, line, indexing="xy"), dim=-1)
 
@@ -179,18 +179,18 @@ def _rms(trunk: nn.Sequential, images: list[Tensor]) -> Tensor:
     return torch.stack([trunk(batch).square().mean() for batch in images]).mean().sqrt()
 
 
-def train(run: Run, recipe: Recipe) -> None:
+def train(options: TrainingOptions, recipe: Recipe) -> None:
     """Train a network by a recipe, and write its weights."""
-    with run.started() as device:
-        mix, held_out = run.read(recipe.mix, read_tracks).split()
-        layout = MultiDomainNetwork(recipe.network).layout
-        sampler = DomainSampler(mix, recipe, layout)
-        examples = Examples(sampler, run.seed, STATISTICS_STREAM)
+    with options.started() as device:
+        mix, held_out = options.read(recipe.mix, read_tracks).split()
+        geometry = MultiDomainNetwork(recipe.network).geometry
+        sampler = DomainSampler(mix, recipe, geometry)
+        examples = Examples(sampler, options.seed, STATISTICS_STREAM)
         count = min(STATISTICS_EXAMPLES, recipe.steps)
         images = [examples[n][1][:STATISTICS_IMAGES].to(device) for n in range(count)]
-        task = MultiDomainTask(recipe, len(mix.everything()), images, run.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
-        validation = DomainSampler(held_out, recipe, layout) if held_out.sources else None
-        run.fit(training, sampler, validation, f"{recipe} on {mix}")
+        task = MultiDomainTask(recipe, len(mix.everything()), images, options.vgg16)
+        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
+        validation = DomainSampler(held_out, recipe, geometry) if held_out.sources else None
+        options.fit(training, sampler, validation, f"{recipe} on {mix}")
         if is_first_process():
-            run.finish(task.checkpoint(), recipe)
+            options.finish(task.checkpoint(), recipe)

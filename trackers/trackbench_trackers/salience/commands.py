@@ -42,22 +42,22 @@ def salience(
     from rich.console import Console
     from rich.table import Column, Table
 
-    from trackbench_trackers.salience.errors import all_background, mean_errors
     from trackbench_trackers.salience.maps import Salience, find_videos, write_maps
+    from trackbench_trackers.salience.metrics import all_background, mean_scores
 
     videos = find_videos(image_or_folder, masks)
-    tallies = write_maps(Salience(weights, device), videos, out)
+    histograms = write_maps(Salience(weights, device), videos, out)
     click.echo(f"Wrote {sum(len(video.images) for video in videos)} maps to {out}", err=True)
-    if not tallies:
+    if not histograms:
         return
     rows = {
-        "salience": mean_errors(tallies),
-        "all background": mean_errors(map(all_background, tallies)),
+        "salience": mean_scores(histograms),
+        "all background": mean_scores(map(all_background, histograms)),
     }
     if style == "json":
-        click.echo(json.dumps([{"map": name, **errors} for name, errors in rows.items()], indent=2))
+        click.echo(json.dumps([{"map": name, **scores} for name, scores in rows.items()], indent=2))
         return
     table = Table("Map", *(Column(heading, justify="right") for heading in HEADINGS), box=None)
-    for name, errors in rows.items():
-        table.add_row(name, *(f"{value:.3f}" for value in errors.values()))
+    for name, scores in rows.items():
+        table.add_row(name, *(f"{value:.3f}" for value in scores.values()))
     Console().print(table)

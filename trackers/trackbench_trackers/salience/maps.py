@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from trackbench import Image, TrackbenchError, read_image, replacing
-from trackbench_trackers.inference.pixels import as_batch
+from trackbench_trackers.inference.layers import as_batch
 from trackbench_trackers.inference.precision import choose_device
-from trackbench_trackers.salience.errors import Tally, pooled, tally
+from trackbench_trackers.salience.metrics import Histogram, histogram, pooled
 from trackbench_trackers.salience.network import load_salience
 from trackbench_trackers.training.sources.masks import MaskedVideo, images_in, paired_by_name
 from trackbench_trackers.training.sources.mix import MASK_READERS, read_masked
@@ -59,19 +59,19 @@ def find_videos(path: Path, masks: Path | None) -> list[MaskedVideo]:
     return [MaskedVideo(one[0].stem, one, [paired[image] for image in one]) for one in groups]
 
 
-def write_maps(salience: Salience, videos: Sequence[MaskedVideo], out: Path) -> list[Tally]:
-    """Write a PNG per image under `out`, and return the tally of each video that has masks."""
-    destinations, tallies = _destinations(videos, out), []
+def write_maps(salience: Salience, videos: Sequence[MaskedVideo], out: Path) -> list[Histogram]:
+    """Write a PNG per image under `out`, and return the histogram of each video that has masks."""
+    destinations, histograms = _destinations(videos, out), []
     for video in videos:
         frames = []
         for index, path in enumerate(video.images):
-            image, regions = video.frame(index) if video.masks[index] else (read_image(path), None)
+            image, segments = video.frame(index) if video.masks[index] else (read_image(path), None)
             found = salience(image)
             with replacing(destinations[path]) as draft:
                 draft.write_bytes(cv2.imencode(".png", found)[1].tobytes())
-            frames += [] if regions is None else [tally(found, regions)]
-        tallies += [pooled(frames)] if frames else []
-    return tallies
+            frames += [] if segments is None else [histogram(found, segments)]
+        histograms += [pooled(frames)] if frames else []
+    return histograms
 
 
 def _destinations(videos: Sequence[MaskedVideo], out: Path) -> dict[Path, Path]:

@@ -15,9 +15,9 @@ from trackbench_trackers.salience.network import SalienceNetwork
 from trackbench_trackers.salience.recipes import Recipe
 from trackbench_trackers.training.loop import Task, Training
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
-from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.masks import MaskedVideo
 from trackbench_trackers.training.sources.mix import Mix, read_masked
+from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
 from trackbench_trackers.weights.checkpoint import Checkpoint
 from trackbench_trackers.weights.vgg16 import start_from_imagenet
 
@@ -33,11 +33,11 @@ class MaskSampler:
 
     def __call__(self, number: int, rng: Generator) -> tuple[Image, Image]:
         video = self.mix.draw(rng)
-        image, regions = video.frame(int(rng.integers(len(video.images))))
+        image, segments = video.frame(int(rng.integers(len(video.images))))
         size = np.array(image.shape[1::-1])
         extent = size * rng.uniform(0.75, 1, 2)
         x, y = rng.uniform(extent / 2, size - extent / 2)
-        both = np.dstack([image, (regions > 0) * np.uint8(255)])
+        both = np.dstack([image, (segments > 0) * np.uint8(255)])
         mirrored = (extent[0] * rng.choice([1, -1]), extent[1])
         patch = crop(both, (x, y), mirrored, self.side_px, mean_colour(image)).transpose(2, 0, 1)
         return patch[:3].copy(), patch[3].copy()
@@ -72,14 +72,14 @@ class SalienceTask(Task):
         return hold_then_decay(progress)
 
 
-def train(run: Run, recipe: Recipe) -> None:
+def train(options: TrainingOptions, recipe: Recipe) -> None:
     """Train the network by a recipe, and write its weights."""
-    with run.started() as device:
-        mix, held_out = run.read(recipe.mix, read_masked).split()
-        task = SalienceTask(recipe, run.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
+    with options.started() as device:
+        mix, held_out = options.read(recipe.mix, read_masked).split()
+        task = SalienceTask(recipe, options.vgg16)
+        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
         validation = MaskSampler(held_out, recipe.side_px) if held_out.sources else None
-        run.fit(training, MaskSampler(mix, recipe.side_px), validation, f"{recipe} on {mix}")
+        options.fit(training, MaskSampler(mix, recipe.side_px), validation, f"{recipe} on {mix}")
         if is_first_process():
             design, tensors = {"side_px": recipe.side_px}, dict(task.network.state_dict())
-            run.finish(Checkpoint("salience", design, tensors), recipe)
+            options.finish(Checkpoint("salience", design, tensors), recipe)

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from trackbench import Box, Image, TrackbenchError
 from trackbench_trackers.inference.graphs import replayed
-from trackbench_trackers.inference.lenses import lens_for
+from trackbench_trackers.inference.search_crops import cropper_for
 
 
 @dataclass
-class Target:
+class TargetState:
     """Where a video's target is thought to be; each (2,)."""
 
     centre: NDArray[np.float64]
@@ -41,10 +41,10 @@ class SearchLoop(ABC):
 
     deterministic = True
 
-    def __init__(self, slots: int, views: int, search_px: int, device: torch.device) -> None:
+    def __init__(self, slots: int, scales: int, search_px: int, device: torch.device) -> None:
         """Call this once `_search` can run."""
-        self.device, self._targets = device, dict[int, Target]()
-        self._lens = lens_for(slots, views, search_px, device)
+        self.device, self._targets = device, dict[int, TargetState]()
+        self._cropper = cropper_for(slots, scales, search_px, device)
         self._record()
         # Kernels are built on first use, which must not fall inside a timed call.
         blank = np.zeros((search_px, search_px, 3), dtype=np.uint8)
@@ -54,7 +54,7 @@ class SearchLoop(ABC):
     @torch.inference_mode()
     def init(self, image: Image, box: Box, slot: int = 0) -> None:
         size = np.array(box[2:], dtype=np.float64)
-        self._targets[slot] = Target(box[:2] + size / 2, np.maximum(size, 1))
+        self._targets[slot] = TargetState(box[:2] + size / 2, np.maximum(size, 1))
         self._start(slot, image, self._targets[slot])
 
     def update(self, image: Image) -> Box:
@@ -64,7 +64,7 @@ class SearchLoop(ABC):
     def update_slots(self, images: Mapping[int, Image]) -> dict[int, Box]:
         for slot, image in images.items():
             target = self._targets[slot]
-            if self._lens.load(slot, image, target.centre.tolist(), self._sides(target)):
+            if self._cropper.load(slot, image, target.centre.tolist(), self._sides(target)):
                 self._record()
         answers, self._maps = self._step()
         on_host = answers.cpu().numpy().astype(np.float64)
@@ -78,14 +78,14 @@ class SearchLoop(ABC):
 
     @torch.inference_mode()
     def _record(self) -> None:
-        self._step = replayed(lambda: self._search(self._lens.crops()), self.device)
+        self._step = replayed(lambda: self._search(self._cropper.crops()), self.device)
 
     @abstractmethod
-    def _start(self, slot: int, image: Image, target: Target) -> None:
+    def _start(self, slot: int, image: Image, target: TargetState) -> None:
         """Learn a new target."""
 
     @abstractmethod
-    def _sides(self, target: Target) -> Sequence[float]:
+    def _sides(self, target: TargetState) -> Sequence[float]:
         """The side of each search crop, in the frame's pixels."""
 
     @abstractmethod

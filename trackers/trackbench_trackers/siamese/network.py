@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.pixels import Standardise
+from trackbench_trackers.inference.layers import Standardise
 from trackbench_trackers.weights.vgg16 import vgg_blocks
 
 EMBEDDING_CHANNELS = 256

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from trackbench_trackers.training.views import Views
+from trackbench_trackers.training.pair_settings import PairSettings
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Recipe:
     mix: Mapping[str, float]
     pairs: int
     learning_rate: float
-    views: Views
+    pair_settings: PairSettings
     batch_size: int = 8
     batch_norm: bool = False
     response: str = "cellwise"
@@ -39,10 +39,12 @@ class Recipe:
 
 
 SMALL_SETS = {"davis2016": 2.0, "duts": 3.0}
-VARIED = Views(max_gap=40, shift_px=2, is_varied=True)
+VARIED = PairSettings(max_gap=40, shift_px=2, is_varied=True)
 
 SIAMVGG = {
-    "short": Recipe("siamvgg", SMALL_SETS, pairs=5600, learning_rate=2e-5, views=VARIED, focus=1.3),
+    "short": Recipe(
+        "siamvgg", SMALL_SETS, pairs=5600, learning_rate=2e-5, pair_settings=VARIED, focus=1.3
+    ),
     # The paper averages the loss and says that the response has no bias. Its rates belong to its
     # authors' code, which sums the loss (2,312 times as much) and ends with a batch norm.
     "paper": Recipe(
@@ -50,7 +52,7 @@ SIAMVGG = {
         {"ilsvrc2015": 1.0, "youtube-bb": 5.0},
         pairs=200 * 6000,
         learning_rate=1e-4,
-        views=Views(),
+        pair_settings=PairSettings(),
         response="standardised",
         loss="summed",
         schedule="steps",
@@ -63,7 +65,7 @@ SIAMFC = {
         SMALL_SETS,
         pairs=19_200,
         learning_rate=0.015,
-        views=replace(VARIED, search_px=207),
+        pair_settings=replace(VARIED, search_px=207),
         batch_size=16,
         batch_norm=True,
     ),
@@ -72,7 +74,7 @@ SIAMFC = {
         {"ilsvrc2015": 1.0},
         pairs=50 * 53_200,
         learning_rate=1e-2,
-        views=Views(search_px=239, max_gap=100, stretch=1.05, shift_px=4),
+        pair_settings=PairSettings(search_px=239, max_gap=100, stretch=1.05, shift_px=4),
         batch_norm=True,
         response="plain",
         schedule="geometric",

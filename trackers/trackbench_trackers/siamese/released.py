@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from trackbench_trackers.inference.int8 import Calibration
-from trackbench_trackers.inference.pixels import Standardise
+from trackbench_trackers.inference.layers import Standardise
 from trackbench_trackers.siamese.network import SiameseNetwork
 from trackbench_trackers.weights import foreign
 from trackbench_trackers.weights.checkpoint import Checkpoint

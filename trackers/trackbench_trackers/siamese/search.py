@@ -13,9 +13,9 @@ from torch import Tensor
 from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
 from trackbench_trackers.inference.geometry import EXEMPLAR_PX, SEARCH_PX, STRIDE_PX, exemplar_side
-from trackbench_trackers.inference.pixels import as_batch
+from trackbench_trackers.inference.layers import as_batch
 from trackbench_trackers.inference.precision import choose_device, choose_precision, prepare
-from trackbench_trackers.siamese.loop import SearchLoop, Target, check_range
+from trackbench_trackers.siamese.loop import SearchLoop, TargetState, check_range
 from trackbench_trackers.siamese.released import load_network
 
 CELLS, UPSAMPLING = 17, 16
@@ -41,7 +41,7 @@ class SearchSettings:
             check_range(name, value, *((1, 9) if name in ("scales", "scale_step") else (0, 1)))
 
 
-class SiameseSearch(SearchLoop):
+class SiameseTracker(SearchLoop):
     """Embeds the target once, then looks for it around its last position at several scales."""
 
     def __init__(
@@ -75,12 +75,12 @@ class SiameseSearch(SearchLoop):
         )
         super().__init__(slots, settings.scales, SEARCH_PX, where)
 
-    def _start(self, slot: int, image: Image, target: Target) -> None:
+    def _start(self, slot: int, image: Image, target: TargetState) -> None:
         (x, y), side = target.centre, exemplar_side(*target.size)
         patch = crop(image, (x, y), (side, side), EXEMPLAR_PX, mean_colour(image))
         self._exemplars[slot] = self._embed(as_batch(patch[None]))[0]
 
-    def _sides(self, target: Target) -> list[float]:
+    def _sides(self, target: TargetState) -> list[float]:
         return list(exemplar_side(*target.size) * SEARCH_PX / EXEMPLAR_PX * self._scales)
 
     def _search(self, crops: Tensor) -> tuple[Tensor, Tensor]:

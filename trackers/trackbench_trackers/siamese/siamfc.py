@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trackbench import TrackbenchError
-from trackbench_trackers.siamese.search import SearchSettings, SiameseSearch
+from trackbench_trackers.siamese.search import SearchSettings, SiameseTracker
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 PUBLISHED = {
@@ -17,7 +17,7 @@ PUBLISHED = {
 }
 
 
-class SiamFC(SiameseSearch):
+class SiamFC(SiameseTracker):
     """A Siamese tracker on AlexNet. Settings left out are its authors', for that many scales."""
 
     def __init__(

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from trackbench_trackers.siamese.search import SearchSettings, SiameseSearch
+from trackbench_trackers.siamese.search import SearchSettings, SiameseTracker
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 
-class SiamVGG(SiameseSearch):
+class SiamVGG(SiameseTracker):
     """A Siamese tracker on VGG-16.
 
     The scale settings are the paper's. It mentions no window, so that weight is the one in the

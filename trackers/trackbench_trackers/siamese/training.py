@@ -22,8 +22,8 @@ from trackbench_trackers.training.loop import (
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
 from trackbench_trackers.training.pairs import PairSampler
-from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.mix import read_tracks
+from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
 from trackbench_trackers.weights.vgg16 import start_from_imagenet
 
@@ -153,18 +153,18 @@ def _siamvgg_features(sample: Tensor) -> Callable[[Tensor], Tensor]:
     return prepare(teacher.backbone, calibration, precision, sample.device, sample.shape)
 
 
-def train(run: Run, recipe: Recipe) -> None:
+def train(options: TrainingOptions, recipe: Recipe) -> None:
     """Train a network by a recipe, and write its weights."""
-    with run.started() as device:
-        mix, held_out = run.read(recipe.mix, read_tracks).split()
-        sampler = PairSampler(mix, recipe.views)
+    with options.started() as device:
+        mix, held_out = options.read(recipe.mix, read_tracks).split()
+        sampler = PairSampler(mix, recipe.pair_settings)
         batches = max(min(STATISTICS_PAIRS, recipe.pairs) // recipe.batch_size, 1)
-        samples = Examples(sampler, run.seed, STATISTICS_STREAM).first_batches(
+        samples = Examples(sampler, options.seed, STATISTICS_STREAM).first_batches(
             batches, recipe.batch_size
         )
-        task = SiameseTask(recipe, [batch[1].to(device) for batch in samples], run.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
-        validation = PairSampler(held_out, recipe.views) if held_out.sources else None
-        run.fit(training, sampler, validation, f"{recipe} on {mix}")
+        task = SiameseTask(recipe, [batch[1].to(device) for batch in samples], options.vgg16)
+        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
+        validation = PairSampler(held_out, recipe.pair_settings) if held_out.sources else None
+        options.fit(training, sampler, validation, f"{recipe} on {mix}")
         if is_first_process():
-            run.finish(task.checkpoint(), recipe)
+            options.finish(task.checkpoint(), recipe)

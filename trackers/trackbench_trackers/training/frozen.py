@@ -6,18 +6,18 @@ import torch
 from torch import Tensor, nn
 
 from trackbench_trackers.inference import int8
+from trackbench_trackers.inference.layers import split_at, without_batch_norm
 from trackbench_trackers.inference.precision import choose_precision, prepare
-from trackbench_trackers.inference.stacks import split_at, without_batch_norm
 
 
 def frozen(
-    layers: nn.Sequential, images: Sequence[Tensor], tap: str | None = None
+    layers: nn.Sequential, images: Sequence[Tensor], skip_from: str | None = None
 ) -> Callable[[Tensor], Tensor]:
     """Run `layers` as a tracker would, in int8 or float16. `images` are sample batches."""
     device = images[0].device
     calibration = calibrated(layers.requires_grad_(False), images)
     return prepare(
-        layers, calibration, choose_precision("auto", device), device, images[0].shape, tap
+        layers, calibration, choose_precision("auto", device), device, images[0].shape, skip_from
     )
 
 

@@ -13,20 +13,20 @@ from trackbench_trackers.training.sources.mix import Item, Mix
 from trackbench_trackers.training.sources.track import Track
 
 TEST_SETS = [name for name in BENCHMARKS if not name.endswith("_train")]
-KNOWN_OVERLAPS = {"got10k_train": "holds videos that the rules of VOT2019 and later forbid"}
+KNOWN_LEAKS = {"got10k_train": "holds videos that the rules of VOT2019 and later forbid"}
 SAME_PICTURE = 0.98  # correlation of thumbnails, which survives resizing and re-encoding
 MOST_VIDEOS_COMPARED = 10_000  # per source; each costs the decoding of a frame
 
 
-def benchmark_overlaps(mix: Mix[Item], data: Path) -> Iterator[str]:
+def leak_warnings(mix: Mix[Item], data: Path) -> Iterator[str]:
     """A sentence for each benchmark in the mix, and each video that starts like one in `data`."""
     sequences = dict(_first_frames(data))
     for name, items in mix.sources.items():
         if name.lower() in TEST_SETS:
             yield f"{name} is a benchmark: scores on its videos will not be valid, in any dataset"
             continue
-        if name.lower() in KNOWN_OVERLAPS:
-            yield f"{name} {KNOWN_OVERLAPS[name.lower()]}"
+        if name.lower() in KNOWN_LEAKS:
+            yield f"{name} {KNOWN_LEAKS[name.lower()]}"
         if sequences:
             thumbnails = np.array(list(sequences.values()))
             for item in items[:MOST_VIDEOS_COMPARED]:

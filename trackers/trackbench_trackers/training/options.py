@@ -11,7 +11,7 @@ import click
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-    from trackbench_trackers.training.run import Run
+    from trackbench_trackers.training.trainer import TrainingOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Recipe = TypeVar("Recipe", bound="DataclassInstance")
@@ -96,9 +96,13 @@ def combined(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return decorate
 
 
-def chosen(recipes: Mapping[str, Recipe], recipe: str, **options: Any) -> tuple["Run", Recipe]:
+def chosen(
+    recipes: Mapping[str, Recipe], recipe: str, **options: Any
+) -> tuple["TrainingOptions", Recipe]:
     """Sort a command's options into its run, and its recipe with the user's changes."""
-    from trackbench_trackers.training.run import Run
+    from trackbench_trackers.training.trainer import TrainingOptions
 
-    run = Run(**{field.name: options.pop(field.name) for field in fields(Run)})
+    run = TrainingOptions(
+        **{field.name: options.pop(field.name) for field in fields(TrainingOptions)}
+    )
     return run, replace(recipes[recipe], **{k: v for k, v in options.items() if v is not None})

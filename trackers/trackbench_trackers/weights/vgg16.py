@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from torch import nn
 
 from trackbench import TrackbenchError
-from trackbench_trackers.inference.pixels import Standardise
+from trackbench_trackers.inference.layers import Standardise
 
 REPOSITORY = "timm/vgg16.tv_in1k"
 BLOCKS = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench import Image, TrackbenchError, open_dataset
-from trackbench_trackers.training.sources.track import Files, Track
+from trackbench_trackers.training.sources.track import ImageFiles, Track
 
 YOUTUBE_COLUMNS = "video time_ms class_id class_name object presence xmin xmax ymin ymax"
 YOUTUBE_FPS = 30  # The set has only times. This makes frame gaps comparable with other sets'.
@@ -30,7 +30,7 @@ def read_vid(folder: Path) -> list[Track]:
             raise TrackbenchError(f"{video} has no frames: {frames} is missing")
         for boxes in objects.values():
             numbers = np.array([int(stem) for stem in boxes])
-            images = Files(frames, [f"{stem}.JPEG" for stem in boxes])
+            images = ImageFiles(frames, [f"{stem}.JPEG" for stem in boxes])
             tracks.append(Track(video.name, numbers, np.array(list(boxes.values())), images))
     return tracks
 
@@ -82,7 +82,7 @@ def read_youtube_bb(folder: Path) -> list[Track]:
             videos[rows[0]],
             numbers[rows],
             boxes[rows],
-            Files(folder, files[rows].tolist()),
+            ImageFiles(folder, files[rows].tolist()),
             is_relative=True,
         )
         for rows in table.groupby(["video", "class_id", "object"]).indices.values()

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from trackbench import Image, TrackbenchError, read_image
-from trackbench_trackers.training.sources.track import Files, Track
+from trackbench_trackers.training.sources.track import ImageFiles, Track
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".tif", ".tiff", ".webp")
 SMALLEST_SIDE_PX = 16
@@ -26,14 +26,14 @@ class MaskedVideo:
     masks: Sequence[Sequence[Path]]
 
     def frame(self, index: int) -> tuple[Image, Image]:
-        """An image, and its regions: 0 on the background and 1, 2, … on the objects."""
+        """An image, and its segments: 0 on the background and 1, 2, … on the objects."""
         image = read_image(self.images[index])
-        regions = np.zeros(image.shape[:2], dtype=np.uint8)
+        segments = np.zeros(image.shape[:2], dtype=np.uint8)
         for number, path in enumerate(self.masks[index], start=1):
-            if (mask := read_mask(path)).shape != regions.shape:
+            if (mask := read_mask(path)).shape != segments.shape:
                 raise TrackbenchError(f"{path} and {self.images[index]} differ in size")
-            regions[mask > 0] = number
-        return image, regions
+            segments[mask > 0] = number
+        return image, segments
 
 
 def read_mask(path: Path) -> Image:
@@ -124,7 +124,7 @@ def as_tracks(videos: Iterable[MaskedVideo]) -> list[Track]:
                     video.video,
                     np.array(numbers),
                     np.array(list(boxes.values()), dtype=np.float64),
-                    Files(video.images[0].parent, [video.images[n].name for n in boxes]),
+                    ImageFiles(video.images[0].parent, [video.images[n].name for n in boxes]),
                     _Masks([masks[n] for n in boxes]),
                 )
                 tracks.append(track)

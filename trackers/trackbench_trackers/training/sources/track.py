@@ -11,7 +11,7 @@ from trackbench import Box, Image, read_image
 
 
 @dataclass(frozen=True)
-class Files:
+class ImageFiles:
     """Images by index. Names are text, because millions of `Path`s would take gigabytes."""
 
     folder: Path

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from trackbench_trackers.training.views import Views
+from trackbench_trackers.training.pair_settings import PairSettings
 
 # A square target spans 44 pixels, about what it has in a benchmark video. With padded
 # convolutions, that gives a larger map than SiamVGG's for a fifth of the arithmetic.
@@ -15,7 +15,7 @@ class Recipe:
     mix: Mapping[str, float]
     pairs: int
     learning_rate: float
-    views: Views
+    pair_settings: PairSettings
     batch_size: int = 16
 
     @property
@@ -23,7 +23,7 @@ class Recipe:
         return -(-self.pairs // self.batch_size)
 
 
-_VIEWS = Views(
+PAIR_SETTINGS = PairSettings(
     EXEMPLAR_PX,
     SEARCH_PX,
     max_gap=60,
@@ -34,4 +34,4 @@ _VIEWS = Views(
     is_deformed=True,
     part_share=0.3,
 )
-SIAMVGG_RT = {"short": Recipe({"davis2016": 1.0, "duts": 3.0}, 40_000, 0.01, _VIEWS)}
+SIAMVGG_RT = {"short": Recipe({"davis2016": 1.0, "duts": 3.0}, 40_000, 0.01, PAIR_SETTINGS)}

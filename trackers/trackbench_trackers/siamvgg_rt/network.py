@@ -9,13 +9,13 @@ from torch.nn import functional
 
 from trackbench_trackers.inference.geometry import STRIDE_PX
 from trackbench_trackers.inference.int8 import Calibration
-from trackbench_trackers.inference.stacks import without_batch_norm
+from trackbench_trackers.inference.layers import without_batch_norm
 from trackbench_trackers.weights.checkpoint import load_checkpoint
 from trackbench_trackers.weights.vgg16 import vgg_blocks
 
-TAP = "conv8"  # Its input, the pooled conv7, joins conv10's output.
+SKIP_FROM = "conv8"  # Its input, the pooled conv7, joins conv10's output.
 CHANNELS = 256 + 512
-MATCHED, SEEN, WIDTH, FILTERED = 128, 46, 96, 128
+MATCHED_CHANNELS, APPEARANCE_CHANNELS, TOWER_CHANNELS, FILTER_CHANNELS = 128, 46, 96, 128
 GRID = 7
 GRID_CONTEXT = 1.15
 DILATIONS = (1, 2, 3, 2, 1)
@@ -35,17 +35,17 @@ class BoxHead(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        width = MATCHED + SEEN
+        width = MATCHED_CHANNELS + APPEARANCE_CHANNELS
         self.project = nn.Sequential(nn.Conv2d(CHANNELS, width, 1), nn.BatchNorm2d(width))
         layers: OrderedDict[str, nn.Module] = OrderedDict()
-        channels = GRID**2 + SEEN + 1
+        channels = GRID**2 + APPEARANCE_CHANNELS + 1
         for number, dilation in enumerate(DILATIONS, start=1):
-            layers[f"conv{number}"] = nn.Conv2d(channels, WIDTH, 3, 1, dilation, dilation)
-            layers[f"norm{number}"] = nn.BatchNorm2d(WIDTH)
+            layers[f"conv{number}"] = nn.Conv2d(channels, TOWER_CHANNELS, 3, 1, dilation, dilation)
+            layers[f"norm{number}"] = nn.BatchNorm2d(TOWER_CHANNELS)
             layers[f"relu{number}"] = nn.ReLU(inplace=True)
-            channels = WIDTH
+            channels = TOWER_CHANNELS
         self.tower = nn.Sequential(layers)
-        self.output = nn.Conv2d(WIDTH, 5, 1)
+        self.output = nn.Conv2d(TOWER_CHANNELS, 5, 1)
         nn.init.normal_(self.output.weight, std=0.01)
         self.output.bias = nn.Parameter(torch.tensor([-3.0, 1, 1, 1, 1]))
 
@@ -55,7 +55,7 @@ class BoxHead(nn.Module):
         grid = torch.stack(torch.meshgrid(line, line, indexing="xy"), dim=-1)
         extents = sizes_px[:, None, None] / (projected.shape[-1] * STRIDE_PX)
         points = functional.grid_sample(
-            projected[:, :MATCHED].float(),
+            projected[:, :MATCHED_CHANNELS].float(),
             grid * extents,
             padding_mode="border",
             align_corners=False,
@@ -68,9 +68,13 @@ class BoxHead(nn.Module):
         """Each cell's logit (n, side, side), and the corners of its box (n, 4, side, side)."""
         count, _, side, _ = projected.shape
         cells = projected.flatten(2).mT
-        likeness = functional.normalize(cells[..., :MATCHED], dim=2) @ template.mT.to(cells.dtype)
+        likeness = functional.normalize(cells[..., :MATCHED_CHANNELS], dim=2) @ template.mT.to(
+            cells.dtype
+        )
         aspect = (sizes_px[:, 0] / sizes_px[:, 1]).log()[:, None, None].expand(-1, side**2, -1)
-        evidence = torch.cat([3 * likeness, cells[..., MATCHED:].relu(), aspect.to(cells.dtype)], 2)
+        evidence = torch.cat(
+            [3 * likeness, cells[..., MATCHED_CHANNELS:].relu(), aspect.to(cells.dtype)], 2
+        )
         hidden = self.tower(evidence.view(count, side, side, -1).permute(0, 3, 1, 2))
         with torch.autocast(hidden.device.type, enabled=False):  # 16 bits are too few for an edge.
             answers = self.output(hidden.float())
@@ -85,7 +89,7 @@ class RealTimeNetwork(nn.Module):
         super().__init__()
         self.backbone = vgg_blocks(4, padded=True)
         self.head = BoxHead()
-        self.reduce = nn.Conv2d(CHANNELS, FILTERED, 1).requires_grad_(False)
+        self.reduce = nn.Conv2d(CHANNELS, FILTER_CHANNELS, 1).requires_grad_(False)
 
 
 def load_network(path: Path) -> tuple[RealTimeNetwork, Calibration]:

@@ -17,7 +17,7 @@ from torch import distributed
 
 from trackbench import TrackbenchError, replacing
 from trackbench_trackers.inference.precision import choose_device
-from trackbench_trackers.training.leaks import benchmark_overlaps
+from trackbench_trackers.training.leaks import leak_warnings
 from trackbench_trackers.training.loop import (
     VALIDATION_STREAM,
     Draw,
@@ -34,7 +34,7 @@ VALIDATION_BATCHES = 6
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingOptions:
     """The options that all trainers share and that are no part of a recipe."""
 
     data: Path
@@ -74,7 +74,7 @@ class Run:
     ) -> Mix[Item]:
         """The sources of a mix, with a warning for each that overlaps a benchmark."""
         mix = Mix({name: reader(name, self.data) for name in ratios}, ratios)
-        for warning in benchmark_overlaps(mix, self.data) if is_first_process() else ():
+        for warning in leak_warnings(mix, self.data) if is_first_process() else ():
             say(f"Warning: {warning}")
         return mix
 
@@ -107,7 +107,9 @@ class Run:
                     saved = time.monotonic()
 
     def describe(self, recipe: object) -> str:
-        return f"{recipe}, seed {self.seed}"
+        # Checkpoints and progress files hold this text, so it keeps the first spelling.
+        text = str(recipe).replace("pair_settings=PairSettings(", "views=Views(")
+        return f"{text}, seed {self.seed}"
 
     def finish(self, checkpoint: Checkpoint, recipe: object) -> None:
         replace(checkpoint, recipe=self.describe(recipe)).save(self.out, self.bits)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from trackbench_trackers.realtime.recipes import SIAMVGG_RT
+from trackbench_trackers.siamvgg_rt.recipes import SIAMVGG_RT
 from trackbench_trackers.training.options import POSITIVE, chosen, training_options
 
 
@@ -13,7 +13,7 @@ from trackbench_trackers.training.options import POSITIVE, chosen, training_opti
 @click.option("--pairs", type=POSITIVE, help="How many to train on.")
 def train(**options: Any) -> None:
     """Train the box head of siamvgg-rt on VGG-16. An interrupted run resumes."""
-    from trackbench_trackers.realtime import training
+    from trackbench_trackers.siamvgg_rt import training
 
     if options["recipe"] not in SIAMVGG_RT:
         raise click.UsageError("siamvgg-rt is from no paper; its only recipe is short")

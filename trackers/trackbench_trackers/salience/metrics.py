@@ -9,33 +9,33 @@ from trackbench import Image
 
 BETA_SQUARED = 0.3  # salience benchmarks weigh precision above recall
 
-Tally = NDArray[np.int64]
-"""How many pixels of each region have each map value; (regions, 256). Region 0 is background."""
+Histogram = NDArray[np.int64]
+"""How many pixels of each segment have each map value; (segments, 256). SearchSegment 0 is background."""
 
 
-def tally(salience: Image, regions: Image) -> Tally:
-    """Count a map of 0–255 against regions 0, 1, …; both are (height, width)."""
-    cells = regions.astype(np.int64).ravel() * 256 + salience.ravel()
-    return np.bincount(cells, minlength=(int(regions.max()) + 1) * 256).reshape(-1, 256)
+def histogram(salience: Image, segments: Image) -> Histogram:
+    """Count a map of 0–255 against segments 0, 1, …; both are (height, width)."""
+    cells = segments.astype(np.int64).ravel() * 256 + salience.ravel()
+    return np.bincount(cells, minlength=(int(segments.max()) + 1) * 256).reshape(-1, 256)
 
 
-def pooled(frames: Sequence[Tally]) -> Tally:
+def pooled(frames: Sequence[Histogram]) -> Histogram:
     total = np.zeros((max(map(len, frames)), 256), dtype=np.int64)
     for frame in frames:
         total[: len(frame)] += frame
     return total
 
 
-def all_background(counts: Tally) -> Tally:
-    """The tally that a black map would get."""
+def all_background(counts: Histogram) -> Histogram:
+    """The histogram that a black map would get."""
     return np.pad(counts.sum(axis=1, keepdims=True), ((0, 0), (0, 255)))
 
 
-def video_errors(counts: Tally) -> dict[str, float]:
+def video_scores(counts: Histogram) -> dict[str, float]:
     """A pixel counts as salient from 128 on.
 
     The overall clustering error is the share of wrong pixels. The average one is that share in each
-    region, averaged, so that a small object counts as much as the background.
+    segment, averaged, so that a small object counts as much as the background.
     """
     sizes, salient = counts.sum(axis=1), counts[:, 128:].sum(axis=1)
     is_object = np.arange(len(counts)) > 0
@@ -51,7 +51,7 @@ def video_errors(counts: Tally) -> dict[str, float]:
     }
 
 
-def mean_errors(videos: Iterable[Tally]) -> dict[str, float]:
+def mean_scores(videos: Iterable[Histogram]) -> dict[str, float]:
     """The mean over videos, where a still is a video."""
-    errors = [video_errors(counts) for counts in videos]
-    return {name: float(np.mean([one[name] for one in errors])) for name in errors[0]}
+    scores = [video_scores(counts) for counts in videos]
+    return {name: float(np.mean([one[name] for one in scores])) for name in scores[0]}

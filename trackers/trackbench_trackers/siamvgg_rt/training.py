@@ -6,8 +6,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trackbench_trackers.realtime.network import FILTERED, TAP, RealTimeNetwork, cell_centres
-from trackbench_trackers.realtime.recipes import Recipe
+from trackbench_trackers.siamvgg_rt.network import (
+    FILTER_CHANNELS,
+    SKIP_FROM,
+    RealTimeNetwork,
+    cell_centres,
+)
+from trackbench_trackers.siamvgg_rt.recipes import Recipe
 from trackbench_trackers.training.frozen import calibrated, frozen, principal_components
 from trackbench_trackers.training.loop import (
     STATISTICS_STREAM,
@@ -18,8 +23,8 @@ from trackbench_trackers.training.loop import (
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import hold_then_decay
 from trackbench_trackers.training.pairs import PairSampler
-from trackbench_trackers.training.run import Run, is_first_process
 from trackbench_trackers.training.sources.mix import read_tracks
+from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
 from trackbench_trackers.weights.checkpoint import Checkpoint
 from trackbench_trackers.weights.vgg16 import start_from_imagenet
 
@@ -50,7 +55,7 @@ class BoxTask(Task):
         super().__init__()
         self.recipe, self._searches, self.network = recipe, searches, RealTimeNetwork()
         start_from_imagenet(self.network.backbone, vgg16)
-        self._embed = frozen(self.network.to(searches[0].device).backbone, searches, TAP)
+        self._embed = frozen(self.network.to(searches[0].device).backbone, searches, SKIP_FROM)
         maps = torch.cat([self._embed(batch) for batch in searches])
         # conv7 is far louder than conv10, and would drown it.
         self._gains = torch.cat(
@@ -59,7 +64,7 @@ class BoxTask(Task):
                 for part in maps.split([256, 512], 1)
             ]
         )[:, None, None]
-        components = principal_components(maps * self._gains, FILTERED, 0.25)
+        components = principal_components(maps * self._gains, FILTER_CHANNELS, 0.25)
         self.network.reduce.load_state_dict(components)
 
     def forward(
@@ -113,16 +118,16 @@ class BoxTask(Task):
         )
 
 
-def train(run: Run, recipe: Recipe) -> None:
+def train(options: TrainingOptions, recipe: Recipe) -> None:
     """Train the head by a recipe, and write the whole network's weights."""
-    with run.started() as device:
-        mix, held_out = run.read(recipe.mix, read_tracks).split()
-        sampler = PairSampler(mix, recipe.views)
-        examples = Examples(sampler, run.seed, STATISTICS_STREAM)
+    with options.started() as device:
+        mix, held_out = options.read(recipe.mix, read_tracks).split()
+        sampler = PairSampler(mix, recipe.pair_settings)
+        examples = Examples(sampler, options.seed, STATISTICS_STREAM)
         samples = examples.first_batches(min(STATISTICS_BATCHES, recipe.steps), recipe.batch_size)
-        task = BoxTask(recipe, [batch[1].to(device) for batch in samples], run.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
-        validation = PairSampler(held_out, recipe.views) if held_out.sources else None
-        run.fit(training, sampler, validation, f"{recipe} on {mix}")
+        task = BoxTask(recipe, [batch[1].to(device) for batch in samples], options.vgg16)
+        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
+        validation = PairSampler(held_out, recipe.pair_settings) if held_out.sources else None
+        options.fit(training, sampler, validation, f"{recipe} on {mix}")
         if is_first_process():
-            run.finish(task.checkpoint(), recipe)
+            options.finish(task.checkpoint(), recipe)

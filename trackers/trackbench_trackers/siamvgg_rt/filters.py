@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from trackbench_trackers.inference.graphs import replayed
-from trackbench_trackers.realtime.network import FILTERED
+from trackbench_trackers.siamvgg_rt.network import FILTER_CHANNELS
 
 KERNEL = 5
 RIDGE = 0.05
@@ -30,19 +30,19 @@ class OnlineFilters:
     """
 
     def __init__(self, slots: int, side: int, device: torch.device) -> None:
-        self.weights = torch.zeros(slots, KERNEL**2, FILTERED, device=device)
+        self.weights = torch.zeros(slots, KERNEL**2, FILTER_CHANNELS, device=device)
         self._side = side
         # The last place holds the frame on offer, which has no share.
-        self._maps = torch.zeros(slots, MEMORY + 1, side**2, FILTERED, device=device)
+        self._maps = torch.zeros(slots, MEMORY + 1, side**2, FILTER_CHANNELS, device=device)
         self._labels = torch.zeros(slots, MEMORY + 1, side**2, device=device)
         self._shares = np.zeros((slots, MEMORY + 1), dtype=np.float32)
         self._active_shares = torch.zeros(slots, MEMORY + 1, device=device)
-        self._accepted, self._first_views = np.zeros((2, slots), dtype=np.int64)
+        self._accepted, self._first_counts = np.zeros((2, slots), dtype=np.int64)
         self._descend_again = replayed(self._descend, device)
 
     def start(self, slot: int, maps: Tensor, labels: Tensor) -> None:
         """Forget a slot's target, and learn a new one from views of its first frame."""
-        count = self._first_views[slot] = len(maps)
+        count = self._first_counts[slot] = len(maps)
         self._maps[slot, :count], self._labels[slot, :count] = maps, labels
         self._shares[slot] = (np.arange(MEMORY + 1) < count) / count
         self.weights[slot] = self._accepted[slot] = 0
@@ -57,7 +57,7 @@ class OnlineFilters:
         self._accepted[list(slots)] += 1
         due = [slot for slot in slots if self._accepted[slot] % LEARN_EVERY == 0]
         for slot in due:
-            shares, first = self._shares[slot], self._first_views[slot]
+            shares, first = self._shares[slot], self._first_counts[slot]
             place = first + (self._accepted[slot] // LEARN_EVERY - 1) % (MEMORY - first)
             for memory in (self._maps, self._labels):
                 memory[slot, place] = memory[slot, -1]

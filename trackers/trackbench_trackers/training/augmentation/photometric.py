@@ -12,18 +12,18 @@ GREY_SHARE = 0.2  # a quarter of OTB's videos have no colour
 
 
 @dataclass(frozen=True)
-class Camera:
+class ImageQuality:
     """What all frames of a video have in common."""
 
     is_grey: bool
     resolution: float
 
     @classmethod
-    def draw(cls, rng: Generator) -> "Camera":
+    def draw(cls, rng: Generator) -> "ImageQuality":
         # Benchmark targets are often a few dozen pixels wide, and so blurred by enlargement.
         return cls(rng.random() < GREY_SHARE, rng.uniform(0.25, 1) if rng.random() < 0.5 else 1.0)
 
-    def film(self, image: Image, rng: Generator) -> Image:
+    def apply(self, image: Image, rng: Generator) -> Image:
         """The image with this camera's faults, and its own lighting and motion blur."""
         gain = np.exp(rng.normal(0, 0.25)) * rng.uniform(0.92, 1.08, 3)
         tones = 255 * gain * np.linspace(0, 1, 256)[:, None, None] ** np.exp(rng.normal(0, 0.2))

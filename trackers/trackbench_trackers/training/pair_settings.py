@@ -6,7 +6,7 @@ from trackbench_trackers.inference.geometry import EXEMPLAR_PX, SEARCH_PX
 
 
 @dataclass(frozen=True)
-class Views:
+class PairSettings:
     """How an exemplar crop and a search crop are made from a track.
 
     Attributes:

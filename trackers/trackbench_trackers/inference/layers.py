@@ -3,8 +3,37 @@
 from collections import OrderedDict
 from itertools import pairwise
 
-from torch import nn
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
+
+def as_batch(images: NDArray[np.uint8]) -> Tensor:
+    """BoxFeatures (n, height, width, 3) images as (n, 3, height, width), without a copy."""
+    return torch.from_numpy(images).permute(0, 3, 1, 2)
+
+
+class Standardise(nn.Module):
+    """A network's first layer: takes 0–255 pixels, so a checkpoint carries its own input scale."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self, mean: tuple[float, ...] = IMAGENET_MEAN, std: tuple[float, ...] = IMAGENET_STD
+    ) -> None:
+        """Both are given for pixels from 0 to 1."""
+        super().__init__()
+        self.register_buffer("mean", 255 * torch.tensor(mean))
+        self.register_buffer("std", 255 * torch.tensor(std))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return (pixels - self.mean[:, None, None]) / self.std[:, None, None]
 
 
 def split_at(layers: nn.Sequential, name: str) -> tuple[nn.Sequential, nn.Sequential]:

@@ -4,8 +4,8 @@ import torch
 from torch.nn import functional
 
 from trackbench_trackers.inference.crops import crop
-from trackbench_trackers.realtime.filters import KERNEL, OnlineFilters
-from trackbench_trackers.realtime.tracker import SiamVGGRealTime
+from trackbench_trackers.siamvgg_rt.filters import KERNEL, OnlineFilters
+from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
 
 
 @pytest.fixture(scope="module")

@@ -11,22 +11,31 @@ from torch import Tensor
 from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
 from trackbench_trackers.inference.geometry import STRIDE_PX, exemplar_side
-from trackbench_trackers.inference.pixels import as_batch
+from trackbench_trackers.inference.layers import as_batch
 from trackbench_trackers.inference.precision import choose_device, choose_precision, prepare
-from trackbench_trackers.realtime.filters import KERNEL, OnlineFilters
-from trackbench_trackers.realtime.network import GRID, MATCHED, TAP, cell_centres, load_network
-from trackbench_trackers.realtime.recipes import EXEMPLAR_PX, SEARCH_PX
-from trackbench_trackers.siamese.loop import SearchLoop, Target, check_range
+from trackbench_trackers.siamese.loop import SearchLoop, TargetState, check_range
+from trackbench_trackers.siamvgg_rt.filters import KERNEL, OnlineFilters
+from trackbench_trackers.siamvgg_rt.network import (
+    GRID,
+    MATCHED_CHANNELS,
+    SKIP_FROM,
+    cell_centres,
+    load_network,
+)
+from trackbench_trackers.siamvgg_rt.recipes import EXEMPLAR_PX, SEARCH_PX
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 SIDE = SEARCH_PX // STRIDE_PX
 # The first frame is also learnt mirrored and turned: the sign of the crop's width, and degrees.
-FIRST_VIEWS = ((1, 0), (-1, 0), (1, 25), (1, -25))
+FIRST_AUGMENTATIONS = ((1, 0), (-1, 0), (1, 25), (1, -25))
 LABEL_PX = 9.0
-FOUND, GLIMPSED = 0.25, 0.125  # The confidence that it takes to learn and resize, and to move.
+LEARN_CONFIDENCE, MOVE_CONFIDENCE = (
+    0.25,
+    0.125,
+)  # The confidence that it takes to learn and resize, and to move.
 SHAPE_PENALTY = 0.2
 # The head learnt from masks, whose boxes take in every limb. People draw theirs tighter.
-TIGHTNESS = 0.95
+BOX_SHRINK = 0.95
 SMALLEST_PX = 8
 
 
@@ -51,18 +60,20 @@ class SiamVGGRealTime(SearchLoop):
         where = choose_device(device)
         self.precision = choose_precision(precision, where)
         shape = (slots, 3, SEARCH_PX, SEARCH_PX)
-        self._embed = prepare(network.backbone, calibration, self.precision, where, shape, TAP)
+        self._embed = prepare(
+            network.backbone, calibration, self.precision, where, shape, SKIP_FROM
+        )
         self._head, self._reduce = network.head.to(where), network.reduce.to(where)
 
         self._centres = cell_centres(SIDE, where).flatten(1).T
         hann = torch.cos((self._centres / SEARCH_PX - 0.5) * torch.pi).square().prod(1)
         self._window = 1 - window_weight + window_weight * hann
-        self._templates = torch.zeros(slots, GRID**2, MATCHED, device=where)
+        self._templates = torch.zeros(slots, GRID**2, MATCHED_CHANNELS, device=where)
         self._first_sizes, self._sizes = torch.ones(2, slots, 2, device=where)  # in a crop
         self._filters = OnlineFilters(slots, SIDE, where)
         super().__init__(slots, 1, SEARCH_PX, where)
 
-    def _start(self, slot: int, image: Image, target: Target) -> None:
+    def _start(self, slot: int, image: Image, target: TargetState) -> None:
         (x, y), side, fill = target.centre, exemplar_side(*target.size), mean_colour(image)
         exemplar = as_batch(crop(image, (x, y), (side, side), EXEMPLAR_PX, fill)[None])
         size = torch.tensor(target.size * EXEMPLAR_PX / side, dtype=torch.float32).to(self.device)
@@ -71,14 +82,14 @@ class SiamVGGRealTime(SearchLoop):
         self._templates[slot] = self._head.template(projected, size[None])[0]
 
         (side,) = self._sides(target)
-        views = [
+        patches = [
             crop(image, (x, y), (sign * side, side), SEARCH_PX, fill, degrees)
-            for sign, degrees in FIRST_VIEWS
+            for sign, degrees in FIRST_AUGMENTATIONS
         ]
-        maps = self._reduced(self._embed(as_batch(np.stack(views))))
+        maps = self._reduced(self._embed(as_batch(np.stack(patches))))
         self._filters.start(slot, maps, self._label(size.new_full((1, 2), SEARCH_PX / 2)))
 
-    def _sides(self, target: Target) -> list[float]:
+    def _sides(self, target: TargetState) -> list[float]:
         return [exemplar_side(*target.size) * SEARCH_PX / EXEMPLAR_PX]
 
     def _reduced(self, features: Tensor) -> Tensor:
@@ -100,7 +111,7 @@ class SiamVGGRealTime(SearchLoop):
         scores = matched.lerp(filtered.clamp(min=0), self._filter_weight)
 
         near, far = corners.flatten(2).mT.chunk(2, dim=2)
-        boxes = torch.cat([(near + far) / 2, TIGHTNESS * (far - near)], dim=2)
+        boxes = torch.cat([(near + far) / 2, BOX_SHRINK * (far - near)], dim=2)
         change = (boxes[..., 2:] / self._sizes[:, None]).log().abs().sum(2)
         best = (scores * (-SHAPE_PENALTY * change).exp() * self._window).argmax(1)
         votes = self._label(self._centres[best]) * scores.square() + 1e-20
@@ -110,12 +121,12 @@ class SiamVGGRealTime(SearchLoop):
         return torch.cat([box, scores.gather(1, best[:, None])], dim=1), shown
 
     def _move(self, images: Mapping[int, Image], answers: NDArray[np.float64]) -> None:
-        found = [slot for slot in images if answers[slot, 4] > FOUND]
+        found = [slot for slot in images if answers[slot, 4] > LEARN_CONFIDENCE]
         for slot, image in images.items():
             centre, size, (confidence,) = np.split(answers[slot], [2, 4])
             target, frame = self._targets[slot], image.shape[1::-1]
             unit = self._sides(target)[0] / SEARCH_PX
-            if confidence > GLIMPSED:
+            if confidence > MOVE_CONFIDENCE:
                 target.centre = np.clip(target.centre + (centre - SEARCH_PX / 2) * unit, 0, frame)
             if slot in found:
                 growth = (size * unit / target.size) ** (self._size_rate * min(confidence, 1))

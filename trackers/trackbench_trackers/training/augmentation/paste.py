@@ -16,7 +16,7 @@ UNIT_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 @dataclass(frozen=True)
-class Subject:
+class TrainingObject:
     """A target. `outline` (points, 2) gives its box after any rotation; `mask` cuts it out."""
 
     image: Image
@@ -25,7 +25,7 @@ class Subject:
     is_part: bool = False
 
     @classmethod
-    def of(cls, track: Track, index: int) -> "Subject":
+    def of(cls, track: Track, index: int) -> "TrainingObject":
         image, box = track.frame(index)
         if track.masks is None:
             size = np.array(box[2:])
@@ -35,7 +35,7 @@ class Subject:
         pixels = np.concatenate(contours)[:, 0].astype(np.float64)
         return cls(image, np.concatenate([pixels, pixels + 1]), mask)
 
-    def part(self, rng: Generator) -> "Subject":
+    def part(self, rng: Generator) -> "TrainingObject":
         """An ellipse on the object, more often near its top. The whole is still what is cut out."""
         assert self.mask is not None
         pixels = np.argwhere(self.mask[::2, ::2])[:, ::-1] * 2
@@ -44,7 +44,7 @@ class Subject:
         radii = radius * np.exp(rng.normal(0.05, 0.15) * np.array([-1, 1]))
         return replace(self, outline=centre + UNIT_CIRCLE * radii, is_part=True)
 
-    def recoloured(self) -> "Subject":
+    def recoloured(self) -> "TrainingObject":
         return replace(self, image=np.roll(self.image, 1, axis=2))
 
 
@@ -54,7 +54,7 @@ def enclosing_box(points: NDArray[np.float64]) -> Box:
 
 
 @dataclass(frozen=True)
-class Shot:
+class CropWindow:
     """A square crop, as `crops.crop` takes it."""
 
     centre: tuple[float, float]
@@ -62,18 +62,18 @@ class Shot:
     size_px: int
     degrees: float
 
-    def box(self, subject: Subject) -> Box:
-        """The subject's box in the crop."""
+    def box(self, item: TrainingObject) -> Box:
+        """The item's box in the crop."""
         matrix = crop_matrix(self.centre, self.extent, self.size_px, self.degrees)
-        points = np.linalg.solve(matrix[:, :2], (subject.outline - 0.5 - matrix[:, 2]).T).T
+        points = np.linalg.solve(matrix[:, :2], (item.outline - 0.5 - matrix[:, 2]).T).T
         return enclosing_box(points + 0.5)
 
-    def in_place(self, subject: Subject) -> Image:
-        return self._of(subject.image, mean_colour(subject.image))
+    def in_place(self, item: TrainingObject) -> Image:
+        return self._of(item.image, mean_colour(item.image))
 
-    def pasted(self, subject: Subject, background: Image, blur_px: tuple[int, int]) -> Image:
-        assert subject.mask is not None
-        cutout = self._of(np.dstack([subject.image, subject.mask * np.uint8(255)]), (0.0,) * 3)
+    def pasted(self, item: TrainingObject, background: Image, blur_px: tuple[int, int]) -> Image:
+        assert item.mask is not None
+        cutout = self._of(np.dstack([item.image, item.mask * np.uint8(255)]), (0.0,) * 3)
         blurred = cv2.blur(cutout, blur_px)
         share = blurred[..., 3] * np.float32(1 / 255)
         colours = cv2.cvtColor(blurred, cv2.COLOR_RGBA2RGB)

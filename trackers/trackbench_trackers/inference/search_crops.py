@@ -8,41 +8,41 @@ from torch import Tensor
 
 from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
-from trackbench_trackers.inference.pixels import as_batch
+from trackbench_trackers.inference.layers import as_batch
 
 FIRST_CAPACITY_PX = 3840 * 2160
 
 
-class HostLens:
-    """Makes `views` square crops for each of `slots` videos."""
+class CpuCropper:
+    """Makes `scales` square crops for each of `slots` videos."""
 
-    def __init__(self, slots: int, views: int, size_px: int) -> None:
-        self._crops = np.zeros((slots, views, size_px, size_px, 3), dtype=np.uint8)
+    def __init__(self, slots: int, scales: int, size_px: int) -> None:
+        self._crops = np.zeros((slots, scales, size_px, size_px, 3), dtype=np.uint8)
 
     def load(
         self, slot: int, image: Image, centre: Sequence[float], sides: Sequence[float]
     ) -> bool:
         """Aim a slot at a frame. Returns whether a buffer moved, which outdates a CUDA graph."""
         (x, y), fill = centre, mean_colour(image)
-        for view, side in zip(self._crops[slot], sides, strict=True):
-            view[:] = crop(image, (x, y), (side, side), len(view), fill)
+        for patch, side in zip(self._crops[slot], sides, strict=True):
+            patch[:] = crop(image, (x, y), (side, side), len(patch), fill)
         return False
 
     def crops(self) -> Tensor:
-        """(slots · views, 3, size, size)"""
+        """(slots · scales, 3, size, size)"""
         return as_batch(self._crops.reshape(-1, *self._crops.shape[2:]))
 
 
-class DeviceLens:
-    """`HostLens` for a GPU. A frame is uploaded once, and `crops` reads only fixed buffers.
+class GpuCropper:
+    """`CpuCropper` for a GPU. A frame is uploaded once, and `crops` reads only fixed buffers.
 
     Frames lie flat and their sizes are data, so one CUDA graph serves videos of any size.
     """
 
-    def __init__(self, slots: int, views: int, size_px: int, device: torch.device) -> None:
+    def __init__(self, slots: int, scales: int, size_px: int, device: torch.device) -> None:
         self._device = device
-        # Width, height, centre, fill colour, and the side of each view.
-        self._staged_aims, self._aims = self._buffers((slots, 7 + views), torch.float32)
+        # Width, height, centre, fill colour, and the side of each patch.
+        self._staged_windows, self._windows = self._buffers((slots, 7 + scales), torch.float32)
         self._staged, self._frames = self._buffers((slots, FIRST_CAPACITY_PX, 3), torch.uint8)
         self._offsets = (torch.arange(size_px, device=device) - (size_px - 1) / 2) / size_px
         self._slots = torch.arange(slots, device=device).view(-1, 1, 1, 1)
@@ -60,14 +60,22 @@ class DeviceLens:
             self._staged, self._frames = self._buffers((len(kept), count, 3), torch.uint8)
             self._frames[:, : kept.shape[1]] = kept
         self._staged[slot, :count].numpy()[:] = image.reshape(-1, 3)
-        self._staged_aims[slot].numpy()[:] = (width, height, *centre, *mean_colour(image), *sides)
+        self._staged_windows[slot].numpy()[:] = (
+            width,
+            height,
+            *centre,
+            *mean_colour(image),
+            *sides,
+        )
         self._frames[slot, :count].copy_(self._staged[slot, :count], non_blocking=True)
-        self._aims[slot].copy_(self._staged_aims[slot], non_blocking=True)
+        self._windows[slot].copy_(self._staged_windows[slot], non_blocking=True)
         return bool(is_outgrown)
 
     def crops(self) -> Tensor:
-        sizes, centres, fills, sides = self._aims.split([2, 2, 3, self._aims.shape[1] - 7], dim=1)
-        # Along each axis, the pixels before and after each sample; (slots, 2, views, 2 · size).
+        sizes, centres, fills, sides = self._windows.split(
+            [2, 2, 3, self._windows.shape[1] - 7], dim=1
+        )
+        # Along each axis, the pixels before and after each sample; (slots, 2, scales, 2 · size).
         places = (centres - 0.5)[..., None, None] + sides[:, None, :, None] * self._offsets
         before, limits = places.floor(), sizes[..., None, None]
         indices = torch.stack([before, before + 1], dim=-1).flatten(3)
@@ -82,7 +90,9 @@ class DeviceLens:
         return blended.round().clamp(0, 255).byte().flatten(0, 1).permute(0, 3, 1, 2)
 
 
-def lens_for(slots: int, views: int, size_px: int, device: torch.device) -> HostLens | DeviceLens:
+def cropper_for(
+    slots: int, scales: int, size_px: int, device: torch.device
+) -> CpuCropper | GpuCropper:
     if device.type == "cpu":
-        return HostLens(slots, views, size_px)
-    return DeviceLens(slots, views, size_px, device)
+        return CpuCropper(slots, scales, size_px)
+    return GpuCropper(slots, scales, size_px, device)
