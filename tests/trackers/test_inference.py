@@ -12,7 +12,7 @@ from trackbench_trackers.inference.crops import crop
 from trackbench_trackers.inference.layers import without_batch_norm
 from trackbench_trackers.siamese.network import alexnet
 
-needs_int8 = pytest.mark.skipif(not int8.available(), reason="needs an x86 CPU")
+needs_int8 = pytest.mark.skipif(not int8.is_x86(), reason="needs an x86 CPU")
 
 
 def test_a_crop_on_whole_pixels_copies_them_and_fills_the_outside():

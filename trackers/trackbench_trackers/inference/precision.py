@@ -1,7 +1,9 @@
 """Choose a device and a number format, and prepare a network for them."""
 
 import copy
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +16,7 @@ FLOAT_FORMATS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16"
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA where there is one, else the CPU."""
+    """Return the device of that name. `auto` is CUDA where there is a GPU, else the CPU."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     device = torch.device(name)
@@ -25,31 +27,26 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def choose_precision(name: str, device: torch.device, is_calibrated: bool = True) -> str:
-    """`auto` is float16 on CUDA, int8 on x86 CPUs and float32 elsewhere.
-
-    Weights that came without their activations' ranges get float32.
-    """
-    has_int8 = device.type == "cpu" and int8.available() and is_calibrated
-    if name == "auto" and not is_calibrated:
-        return "float32"
-    if name == "auto":
-        return "float16" if device.type == "cuda" else "int8" if has_int8 else "float32"
-    choices = ["auto", *FLOAT_FORMATS, *(["int8"] if has_int8 else [])]
-    if name not in choices:
-        raise TrackbenchError(
-            f"precision for these weights on {device} is one of {', '.join(choices)}, not {name!r}"
-        )
-    return name
-
-
-def learning_format(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it, and else float32."""
+def learning_precision(name: str, device: torch.device) -> str:
+    """Return the format to learn in. `auto` is bfloat16 if `device` has it, else float32."""
+    if name != "auto":
+        return name
     if device.type == "cuda":
-        has_it = torch.cuda.is_bf16_supported(including_emulation=False)
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        has_it = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.bfloat16 if has_it else torch.float32
+        has_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return "bfloat16" if has_bfloat16 else "float32"
+
+
+@dataclass(frozen=True)
+class PreparedLayers:
+    """Maps uint8 pixels to float32 features, and says in which `precision` it computes."""
+
+    function: Callable[[Tensor], Tensor]
+    precision: str
+
+    def __call__(self, pixels: Tensor) -> Tensor:
+        return self.function(pixels)
 
 
 def prepare(
@@ -59,22 +56,58 @@ def prepare(
     device: torch.device,
     shape: tuple[int, ...],
     skip_from: str | None = None,
-) -> Callable[[Tensor], Tensor]:
-    """A frozen copy of `layers`, from uint8 pixels to float32 features on `device`.
+) -> PreparedLayers:
+    """Make a frozen copy of `layers` that runs on `device` in a number format.
 
-    It is tuned for batches of `shape`. float32 is the reference: torch's plain eager path.
-    The input of the convolution named `skip_from` is put before the output, as further channels.
+    Args:
+        layers: The layers, which begin with `Standardise`.
+        calibration: The ranges of their activations. Other people's weights come without.
+        precision: `int8`, one of `FLOAT_FORMATS`, or `auto`. That is float16 on CUDA and int8 on
+            x86 CPUs. It is float32 elsewhere, without a calibration, and where int8 does not work.
+        device: Where to compute.
+        shape: The batch of pixels that the copy is tuned for; (n, 3, height, width).
+        skip_from: A convolution whose input is put before the output, as further channels.
     """
+    choices = ["auto", *FLOAT_FORMATS, "int8"]
+    if precision not in choices:
+        raise TrackbenchError(f"precision is one of {', '.join(choices)}, not {precision!r}")
     frozen = without_batch_norm(copy.deepcopy(layers)).requires_grad_(False).to(device)
+    why_not_int8 = _why_not_int8(calibration, device)
+    if precision in ("auto", "int8") and not why_not_int8:
+        try:
+            return PreparedLayers(int8.Int8Layers(frozen, calibration, shape, skip_from), "int8")
+        except int8.Int8UnavailableError as error:
+            why_not_int8 = str(error)
+        if precision == "auto":
+            warnings.warn(f"{why_not_int8}; using float32, which is slower", stacklevel=1)
     if precision == "int8":
-        return int8.Int8Layers(frozen, calibration, shape, skip_from)
+        raise TrackbenchError(f"cannot use int8: {why_not_int8}; use --set precision=auto")
+    if precision == "auto":
+        precision = "float16" if device.type == "cuda" and calibration else "float32"
+    return PreparedLayers(_in_floats(frozen, precision, device, skip_from), precision)
+
+
+def _why_not_int8(calibration: int8.Calibration, device: torch.device) -> str | None:
+    if not calibration:
+        return "these weights come without the ranges of their activations"
+    if device.type != "cpu" or not int8.is_x86():
+        return "it runs only on x86 CPUs"
+    return None
+
+
+def _in_floats(
+    layers: nn.Sequential, precision: str, device: torch.device, skip_from: str | None
+) -> Callable[[Tensor], Tensor]:
+    """Convert `layers` in place. float32 is the reference, so it takes torch's plainest path."""
     dtype = FLOAT_FORMATS[precision]
     memory_format = torch.contiguous_format if precision == "float32" else torch.channels_last
-    frozen.to(dtype=dtype, memory_format=memory_format)  # type: ignore[call-overload]
-    early, late = split_at(frozen, skip_from) if skip_from else (frozen, None)
+    layers.to(dtype=dtype, memory_format=memory_format)  # type: ignore[call-overload]
+    early, late = split_at(layers, skip_from) if skip_from else (layers, None)
 
     def embed(pixels: Tensor) -> Tensor:
         features: Tensor = early(pixels.to(device).to(dtype, memory_format=memory_format))
-        return (features if late is None else torch.cat([features, late(features)], dim=1)).float()
+        if late is not None:
+            features = torch.cat([features, late(features)], dim=1)
+        return features.float()
 
     return embed

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from trackbench import Box, Image, TrackbenchError
 from trackbench_trackers.inference.precision import (
+    FLOAT_FORMATS,
     choose_device,
-    choose_precision,
-    learning_format,
+    learning_precision,
     prepare,
 )
 from trackbench_trackers.mdcnn.boxes import Boxes, BoxSampler, centred, cornered
@@ -52,14 +52,17 @@ class MultiDomainTracker:
             raise TrackbenchError(f"features is pooled or crops, not {features!r}")
         network, calibration = load_network(weights, name)
         self.device = choose_device(device)
-        self.precision = choose_precision(precision, self.device, bool(calibration))
         geometry, is_pooled = network.geometry, features == "pooled"
         side = geometry.region_px if is_pooled else geometry.crop_px
         layers = network.dense_trunk() if is_pooled else network.trunk
-        trunk = prepare(layers, calibration, self.precision, self.device, (1, 3, side, side))
+        trunk = prepare(layers, calibration, precision, self.device, (1, 3, side, side))
+        self.precision = trunk.precision
         self._features_in = partial(PooledFeatures if is_pooled else CropFeatures, trunk, geometry)
         self._shared = network.shared
-        self._dtype = torch.float32 if self.precision == "float32" else learning_format(self.device)
+        learning = "float32"
+        if self.precision != "float32":
+            learning = learning_precision("auto", self.device)
+        self._dtype = FLOAT_FORMATS[learning]
         self._rng = np.random.default_rng(seed)
         if is_pooled:  # Kernels are built on first use, which must not fall inside a timed call.
             for levels in (FIRST_LEVELS, LEVELS):

@@ -10,7 +10,7 @@ from trackbench import Image
 BETA_SQUARED = 0.3  # salience benchmarks weigh precision above recall
 
 Histogram = NDArray[np.int64]
-"""How many pixels of each segment have each map value; (segments, 256). SearchSegment 0 is background."""
+"""Pixels by segment and map value; (segments, 256). Segment 0 is the background."""
 
 
 def histogram(salience: Image, segments: Image) -> Histogram:

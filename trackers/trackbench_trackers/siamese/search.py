@@ -14,7 +14,7 @@ from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
 from trackbench_trackers.inference.geometry import EXEMPLAR_PX, SEARCH_PX, STRIDE_PX, exemplar_side
 from trackbench_trackers.inference.layers import as_batch
-from trackbench_trackers.inference.precision import choose_device, choose_precision, prepare
+from trackbench_trackers.inference.precision import choose_device, prepare
 from trackbench_trackers.siamese.loop import SearchLoop, TargetState, check_range
 from trackbench_trackers.siamese.released import load_network
 
@@ -55,9 +55,9 @@ class SiameseTracker(SearchLoop):
     ) -> None:
         network, calibration = load_network(weights, name)
         where = choose_device(device)
-        self.precision = choose_precision(precision, where, bool(calibration))
         shape = (slots * settings.scales, 3, SEARCH_PX, SEARCH_PX)
-        self._embed = prepare(network.backbone, calibration, self.precision, where, shape)
+        self._embed = prepare(network.backbone, calibration, precision, where, shape)
+        self.precision = self._embed.precision
         self._respond, self._settings = network.response.to(where), settings
         blank = torch.zeros(slots, 3, EXEMPLAR_PX, EXEMPLAR_PX, dtype=torch.uint8)
         self._exemplars = self._embed(blank)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.precision import choose_precision, prepare
+from trackbench_trackers.inference.precision import prepare
 from trackbench_trackers.siamese.network import COSINES, EMBEDDING_CHANNELS, SiameseNetwork
 from trackbench_trackers.siamese.recipes import Recipe
 from trackbench_trackers.siamese.released import load_network
@@ -149,8 +149,7 @@ class SiameseTask(Task):
 
 def _siamvgg_features(sample: Tensor) -> Callable[[Tensor], Tensor]:
     teacher, calibration = load_network(SHIPPED / "siamvgg.safetensors", "siamvgg")
-    precision = choose_precision("auto", sample.device)
-    return prepare(teacher.backbone, calibration, precision, sample.device, sample.shape)
+    return prepare(teacher.backbone, calibration, "auto", sample.device, sample.shape)
 
 
 def train(options: TrainingOptions, recipe: Recipe) -> None:

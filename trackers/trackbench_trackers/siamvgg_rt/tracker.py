@@ -12,7 +12,7 @@ from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
 from trackbench_trackers.inference.geometry import STRIDE_PX, exemplar_side
 from trackbench_trackers.inference.layers import as_batch
-from trackbench_trackers.inference.precision import choose_device, choose_precision, prepare
+from trackbench_trackers.inference.precision import choose_device, prepare
 from trackbench_trackers.siamese.loop import SearchLoop, TargetState, check_range
 from trackbench_trackers.siamvgg_rt.filters import KERNEL, OnlineFilters
 from trackbench_trackers.siamvgg_rt.network import (
@@ -58,11 +58,9 @@ class SiamVGGRealTime(SearchLoop):
         self._filter_weight, self._size_rate = filter_weight, size_rate
         network, calibration = load_network(Path(weights))
         where = choose_device(device)
-        self.precision = choose_precision(precision, where)
         shape = (slots, 3, SEARCH_PX, SEARCH_PX)
-        self._embed = prepare(
-            network.backbone, calibration, self.precision, where, shape, SKIP_FROM
-        )
+        self._embed = prepare(network.backbone, calibration, precision, where, shape, SKIP_FROM)
+        self.precision = self._embed.precision
         self._head, self._reduce = network.head.to(where), network.reduce.to(where)
 
         self._centres = cell_centres(SIDE, where).flatten(1).T

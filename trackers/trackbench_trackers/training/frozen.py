@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from trackbench_trackers.inference import int8
 from trackbench_trackers.inference.layers import split_at, without_batch_norm
-from trackbench_trackers.inference.precision import choose_precision, prepare
+from trackbench_trackers.inference.precision import prepare
 
 
 def frozen(
@@ -16,9 +16,7 @@ def frozen(
     """Run `layers` as a tracker would, in int8 or float16. `images` are sample batches."""
     device = images[0].device
     calibration = calibrated(layers.requires_grad_(False), images)
-    return prepare(
-        layers, calibration, choose_precision("auto", device), device, images[0].shape, skip_from
-    )
+    return prepare(layers, calibration, "auto", device, images[0].shape, skip_from)
 
 
 def partly_frozen(

@@ -14,7 +14,7 @@ from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader, Dataset
 
 from trackbench import TrackbenchError, replacing
-from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_format
+from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_precision
 
 TRAINING_STREAM, STATISTICS_STREAM, VALIDATION_STREAM = range(3)
 
@@ -76,7 +76,8 @@ class Training:
                 f"{self._processes} processes cannot share a batch of {batch_size}; "
                 "make --batch-size a multiple of their number"
             )
-        dtype = learning_format(device) if precision == "auto" else FLOAT_FORMATS[precision]
+        self.precision = learning_precision(precision, device)
+        dtype = FLOAT_FORMATS[self.precision]
         self._autocast = torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
         self._scaler = torch.GradScaler(device.type, enabled=dtype == torch.float16)
         self._optimisers = task.optimisers()
