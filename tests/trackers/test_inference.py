@@ -53,12 +53,12 @@ def test_int8_features_are_near_float32_on_every_instruction_set():
     script = """if True:
         import torch
         from trackbench_trackers.inference.precision import prepare
-        from trackbench_trackers.siamese.released import load_network
+        from trackbench_trackers.siamese.released import LOADERS
         from trackbench_trackers.weights.checkpoint import SHIPPED
         torch.manual_seed(0)
         pixels = torch.randint(2, (1, 3, 16, 16), dtype=torch.uint8).mul(255)
         pixels = pixels.repeat_interleave(8, 2).repeat_interleave(8, 3)
-        network, ranges = load_network(SHIPPED / "siamvgg.safetensors", "siamvgg")
+        network, ranges = LOADERS["siamvgg"].load(SHIPPED / "siamvgg.safetensors")
         layers, cpu = network.backbone, torch.device("cpu")
         fast, exact = (
             prepare(layers, ranges, precision, cpu, pixels.shape)(pixels).flatten()

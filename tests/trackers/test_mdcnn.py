@@ -7,7 +7,7 @@ from trackbench_trackers.mdcnn import allocation, trackers
 from trackbench_trackers.mdcnn.boxes import BoxSampler, centred, overlaps
 from trackbench_trackers.mdcnn.features import CropFeatures, PooledFeatures
 from trackbench_trackers.mdcnn.regression import BoxRegressor
-from trackbench_trackers.mdcnn.released import load_network
+from trackbench_trackers.mdcnn.released import LOADERS
 from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
 from trackbench_trackers.training.sources.track import Track
 from trackbench_trackers.weights.checkpoint import SHIPPED, load_checkpoint
@@ -66,7 +66,7 @@ def test_regression_undoes_an_offset_that_the_features_show():
 @torch.no_grad()
 def test_mdnets_pooled_features_are_those_of_its_crops(scene):
     (image, *_), (box, *_) = scene
-    network, _ = load_network(SHIPPED / "mdnet.safetensors", "mdnet")
+    network, _ = LOADERS["mdnet"].load(SHIPPED / "mdnet.safetensors")
     geometry, target = network.geometry, centred(box)
     on_a_cell = target + np.array([*(16 * target[2:] / geometry.target_px), 0, 0])
     boxes = np.array([target, on_a_cell])

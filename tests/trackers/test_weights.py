@@ -68,11 +68,11 @@ def test_a_checkpoint_comes_back_within_its_bits(bits, error):
 
 
 def test_a_checkpoint_of_the_first_format_opens_whole():
-    network, ranges = siamese.load_network(SHIPPED / "siamvgg.safetensors", "siamvgg")
+    network, ranges = siamese.LOADERS["siamvgg"].load(SHIPPED / "siamvgg.safetensors")
     tensors = {name: value.half() for name, value in network.backbone.state_dict().items()}
     stored = tensors | {f"calibration.{name}": value for name, value in ranges.items()}
     save_file(stored, "old.safetensors", {"format": "trackbench-siamvgg-1", "recipe": "r"})
-    opened, its_ranges = siamese.load_network(Path("old.safetensors"), "siamvgg")
+    opened, its_ranges = siamese.LOADERS["siamvgg"].load(Path("old.safetensors"))
     torch.testing.assert_close(opened.backbone.half().state_dict(), tensors, rtol=0, atol=0)
     torch.testing.assert_close(its_ranges, ranges)
     assert opened.response.kind == "cosine"
@@ -96,7 +96,7 @@ def test_siamvggs_two_releases_each_get_their_own_input_scale():
         "0checkpoint.pth.tar": (image / 255 - mean) / std,
         "000100vggv1net1-5.weights": (image / 255 - 0.5) / 0.25,
     }.items():
-        network, _ = siamese.load_network(Path(name), "siamvgg")
+        network, _ = siamese.LOADERS["siamvgg"].load(Path(name))
         assert_alike(network.backbone(image), model(scaled))
         assert (network.response.kind, network.response.gain) == ("standardised", 3)
 
@@ -121,7 +121,7 @@ def test_siamfcs_two_releases_give_their_networks_features():
 
     image = pixels(127)
     for name, bias in {"siamfc_alexnet_e50.pth": 0, "2016-08-17.net.mat": -2}.items():
-        network, _ = siamese.load_network(Path(name), "siamfc")
+        network, _ = siamese.LOADERS["siamfc"].load(Path(name))
         assert_alike(network.backbone(image), blocks.eval()(image.float()))
         assert (network.response.gain, network.response.bias) == (pytest.approx(0.001), bias)
     assert SiamFC(weights="2016-08-17.net.mat").precision == "float32"
@@ -149,7 +149,7 @@ def test_mdnets_releases_give_their_networks_features(suffix):
     image = pixels(107)
     theirs = nn.Sequential(trunk, fc4, relu, fc5, relu, nn.Flatten())(image - 128.0)
 
-    network, _ = mdnet.load_network(Path(f"mdnet{suffix}"), "mdnet")
+    network, _ = mdnet.LOADERS["mdnet"].load(Path(f"mdnet{suffix}"))
     assert_alike(network.shared(flattened(network.trunk(image))), theirs)
     assert network.geometry.context == pytest.approx(
         {".pth": 1.299, ".mat": 1.427}[suffix], abs=1e-3
@@ -176,7 +176,7 @@ class Toucher:
 def test_objects_in_a_file_are_never_unpickled():
     torch.save({"state_dict": Toucher()}, "odd.pth.tar")
     with pytest.raises(TrackbenchError, match="could run code"):
-        siamese.load_network(Path("odd.pth.tar"), "siamvgg")
+        siamese.LOADERS["siamvgg"].load(Path("odd.pth.tar"))
     assert not Path("touched").exists()
 
 
@@ -185,4 +185,4 @@ def test_objects_in_a_file_are_never_unpickled():
 def test_a_broken_download_is_named(name, content):
     for network in ("siamvgg", "siamfc"):
         with pytest.raises(TrackbenchError, match=f"cannot read weights from {name}"):
-            siamese.load_network(write(name, content), network)
+            siamese.LOADERS[network].load(write(name, content))

@@ -20,7 +20,7 @@ from trackbench_trackers.mdcnn.boxes import Boxes, BoxSampler, centred, cornered
 from trackbench_trackers.mdcnn.classifier import Classifier
 from trackbench_trackers.mdcnn.features import CropFeatures, PooledFeatures
 from trackbench_trackers.mdcnn.regression import BoxRegressor
-from trackbench_trackers.mdcnn.released import load_network
+from trackbench_trackers.mdcnn.released import LOADERS
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 BoxFeatures = CropFeatures | PooledFeatures
@@ -50,7 +50,7 @@ class MultiDomainTracker:
     ) -> None:
         if features not in ("pooled", "crops"):
             raise TrackbenchError(f"features is pooled or crops, not {features!r}")
-        network, calibration = load_network(weights, name)
+        network, calibration = LOADERS[name].load(weights)
         self.device = choose_device(device)
         geometry, is_pooled = network.geometry, features == "pooled"
         side = geometry.region_px if is_pooled else geometry.crop_px

@@ -20,7 +20,7 @@ from trackbench_trackers.mdcnn.features import flattened, pool
 from trackbench_trackers.mdcnn.network import HIDDEN, MultiDomainNetwork, linear
 from trackbench_trackers.mdcnn.recipes import Recipe
 from trackbench_trackers.mdcnn.released import load_convolutions
-from trackbench_trackers.salience.network import load_salience
+from trackbench_trackers.salience.network import LOADER as SALIENCE_LOADER
 from trackbench_trackers.training.frozen import (
     calibrated,
     frozen,
@@ -140,8 +140,8 @@ def _from_salience(recipe: Recipe, images: list[Tensor], vgg16: Path | None) -> 
     network = MultiDomainNetwork(recipe.network)
     start_from_imagenet(network.trunk, vgg16)
     if recipe.transferred:
-        encoder = load_salience(recipe.start or SHIPPED / "salience.safetensors").encoder
-        blocks, _ = split_at(encoder, f"pool{recipe.transferred}")
+        salience, _ = SALIENCE_LOADER.load(recipe.start or SHIPPED / "salience.safetensors")
+        blocks, _ = split_at(salience.encoder, f"pool{recipe.transferred}")
         network.trunk.load_state_dict(blocks.state_dict(), strict=False)
     vgg, rest = split_at(network.trunk.to(images[0].device), "conv11")
     components = principal_components(torch.cat([vgg(batch) for batch in images]), 256, 0.25)

@@ -12,7 +12,7 @@ from trackbench import Image, TrackbenchError, read_image, replacing
 from trackbench_trackers.inference.layers import as_batch
 from trackbench_trackers.inference.precision import choose_device
 from trackbench_trackers.salience.metrics import Histogram, histogram, pooled
-from trackbench_trackers.salience.network import load_salience
+from trackbench_trackers.salience.network import LOADER
 from trackbench_trackers.training.sources.masks import MaskedVideo, images_in, paired_by_name
 from trackbench_trackers.training.sources.mix import MASK_READERS, read_masked
 from trackbench_trackers.weights.checkpoint import SHIPPED
@@ -24,7 +24,8 @@ class Salience:
     def __init__(self, weights: str | Path | None = None, device: str = "auto") -> None:
         self._device = choose_device(device)
         path = Path(weights or SHIPPED / "salience.safetensors")
-        self._network = load_salience(path).to(self._device)
+        network, _ = LOADER.load(path)
+        self._network = network.to(self._device)
 
     @torch.inference_mode()
     def __call__(self, image: Image) -> Image:

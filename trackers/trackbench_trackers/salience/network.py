@@ -1,10 +1,8 @@
 """The salience network: VGG-16, transposed convolutions to full size, and a 1×1 convolution."""
 
-from pathlib import Path
-
 from torch import Tensor, nn
 
-from trackbench_trackers.weights.checkpoint import load_checkpoint
+from trackbench_trackers.weights.loading import NetworkLoader
 from trackbench_trackers.weights.vgg16 import BLOCKS, vgg_blocks
 
 # The paper gives neither widths nor skip connections.
@@ -41,8 +39,4 @@ class SalienceNetwork(nn.Module):
         return logits
 
 
-def load_salience(path: Path) -> SalienceNetwork:
-    checkpoint = load_checkpoint(path, "salience")
-    network = SalienceNetwork(**checkpoint.design)
-    checkpoint.fill(network)
-    return network.eval()
+LOADER = NetworkLoader("salience", SalienceNetwork)

@@ -4,29 +4,22 @@ Those files' layouts are known from the code that writes them; the files themsel
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from trackbench_trackers.inference.int8 import Calibration
 from trackbench_trackers.inference.layers import Standardise
 from trackbench_trackers.siamese.network import SiameseNetwork
-from trackbench_trackers.weights import foreign
+from trackbench_trackers.weights import loading
 from trackbench_trackers.weights.checkpoint import Checkpoint
+from trackbench_trackers.weights.loading import NetworkLoader
 from trackbench_trackers.weights.vgg16 import TORCHVISION_INDICES
 
 RAW_PIXELS = Standardise((0.0,) * 3, (1 / 255,) * 3)
 PARTS = ("weight", "bias")
 NORM_PARTS = (*PARTS, "running_mean", "running_var")
-
-
-def load_network(path: Path, name: str) -> tuple[SiameseNetwork, Calibration]:
-    """The network `name` in evaluation mode, and its int8 ranges if the file has any."""
-    checkpoint = foreign.read_any(path, name, IMPORTERS[name])
-    network = SiameseNetwork(name, **checkpoint.design)
-    checkpoint.fill(network)
-    return network.eval(), checkpoint.calibration
 
 
 def _siamvgg(state: Mapping[str, Tensor], standardise: Standardise) -> Checkpoint:
@@ -41,11 +34,11 @@ def _siamvgg(state: Mapping[str, Tensor], standardise: Standardise) -> Checkpoin
 
 def _siamvgg_vot_entry(path: Path) -> Checkpoint:
     """The authors' tracker scales its input differently from their training script."""
-    return _siamvgg(foreign.read_hdf5(path), Standardise((0.5,) * 3, (0.25,) * 3))
+    return _siamvgg(loading.read_hdf5(path), Standardise((0.5,) * 3, (0.25,) * 3))
 
 
 def _siamvgg_training_script(path: Path) -> Checkpoint:
-    return _siamvgg(foreign.read_pytorch(path)["state_dict"], Standardise())
+    return _siamvgg(loading.read_pytorch(path)["state_dict"], Standardise())
 
 
 def _siamfc(backbone: Mapping[str, Tensor], gain: Tensor, bias: Tensor) -> Checkpoint:
@@ -54,7 +47,7 @@ def _siamfc(backbone: Mapping[str, Tensor], gain: Tensor, bias: Tensor) -> Check
 
 
 def _siamfc_pytorch(path: Path) -> Checkpoint:
-    state = foreign.read_pytorch(path)
+    state = loading.read_pytorch(path)
     backbone = {
         f"conv{n}.{p}": state[f"backbone.conv{n}.0.{p}"] for n in range(1, 6) for p in PARTS
     }
@@ -64,8 +57,8 @@ def _siamfc_pytorch(path: Path) -> Checkpoint:
 
 
 def _siamfc_matlab(path: Path) -> Checkpoint:
-    listed = foreign.read_matlab(path)["net"]["params"]
-    state = {one["name"]: foreign.from_matconvnet(one["value"]) for one in listed}
+    listed = loading.read_matlab(path)["net"]["params"]
+    state = {one["name"]: loading.from_matconvnet(one["value"]) for one in listed}
     backbone: dict[str, Tensor] = {}
     for n in range(1, 6):
         backbone |= {f"conv{n}.weight": state[f"conv{n}f"], f"conv{n}.bias": state[f"conv{n}b"]}
@@ -84,10 +77,14 @@ def _assemble(
     return tensors | {"response.gain": gain, "response.bias": bias}
 
 
-IMPORTERS: dict[str, dict[str, Callable[[Path], Checkpoint]]] = {
+_IMPORTERS: dict[str, dict[str, Callable[[Path], Checkpoint]]] = {
     "siamvgg": {
         **dict.fromkeys((".weights", ".h5", ".hdf5"), _siamvgg_vot_entry),
         **dict.fromkeys((".tar", ".pth"), _siamvgg_training_script),
     },
     "siamfc": {".pth": _siamfc_pytorch, ".mat": _siamfc_matlab},
+}
+LOADERS = {
+    name: NetworkLoader(name, partial(SiameseNetwork, name), importers)
+    for name, importers in _IMPORTERS.items()
 }

@@ -16,7 +16,7 @@ from trackbench_trackers.inference.geometry import EXEMPLAR_PX, SEARCH_PX, STRID
 from trackbench_trackers.inference.layers import as_batch
 from trackbench_trackers.inference.precision import choose_device, prepare
 from trackbench_trackers.siamese.loop import SearchLoop, TargetState, check_range
-from trackbench_trackers.siamese.released import load_network
+from trackbench_trackers.siamese.released import LOADERS
 
 CELLS, UPSAMPLING = 17, 16
 RESPONSE_PX = CELLS * UPSAMPLING + 1  # odd, so that standing still is one of the answers
@@ -53,7 +53,7 @@ class SiameseTracker(SearchLoop):
         slots: int,
         settings: SearchSettings,
     ) -> None:
-        network, calibration = load_network(weights, name)
+        network, calibration = LOADERS[name].load(weights)
         where = choose_device(device)
         shape = (slots * settings.scales, 3, SEARCH_PX, SEARCH_PX)
         self._embed = prepare(network.backbone, calibration, precision, where, shape)

@@ -11,7 +11,7 @@ from torch.nn import functional
 from trackbench_trackers.inference.precision import prepare
 from trackbench_trackers.siamese.network import COSINES, EMBEDDING_CHANNELS, SiameseNetwork
 from trackbench_trackers.siamese.recipes import Recipe
-from trackbench_trackers.siamese.released import load_network
+from trackbench_trackers.siamese.released import LOADERS
 from trackbench_trackers.training.frozen import calibrated, partly_frozen, principal_components
 from trackbench_trackers.training.loop import (
     STATISTICS_STREAM,
@@ -148,7 +148,7 @@ class SiameseTask(Task):
 
 
 def _siamvgg_features(sample: Tensor) -> Callable[[Tensor], Tensor]:
-    teacher, calibration = load_network(SHIPPED / "siamvgg.safetensors", "siamvgg")
+    teacher, calibration = LOADERS["siamvgg"].load(SHIPPED / "siamvgg.safetensors")
     return prepare(teacher.backbone, calibration, "auto", sample.device, sample.shape)
 
 

@@ -1,16 +1,14 @@
 """VGG-16's first four blocks, and a head that finds the exemplar's box in a search crop."""
 
 from collections import OrderedDict
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from trackbench_trackers.inference.geometry import STRIDE_PX
-from trackbench_trackers.inference.int8 import Calibration
 from trackbench_trackers.inference.layers import without_batch_norm
-from trackbench_trackers.weights.checkpoint import load_checkpoint
+from trackbench_trackers.weights.loading import NetworkLoader
 from trackbench_trackers.weights.vgg16 import vgg_blocks
 
 SKIP_FROM = "conv8"  # Its input, the pooled conv7, joins conv10's output.
@@ -91,13 +89,13 @@ class RealTimeNetwork(nn.Module):
         self.head = BoxHead()
         self.reduce = nn.Conv2d(CHANNELS, FILTER_CHANNELS, 1).requires_grad_(False)
 
+    def freeze(self) -> None:
+        """Fold the head's batch norms into its convolutions, and stop all learning."""
+        head = self.head
+        head.project, head.tower = without_batch_norm(head.project), without_batch_norm(head.tower)
+        for part in (head, self.reduce):
+            part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.requires_grad_(False)
 
-def load_network(path: Path) -> tuple[RealTimeNetwork, Calibration]:
-    """The network as tracking needs it, and its backbone's int8 ranges."""
-    checkpoint, network = load_checkpoint(path, "siamvgg-rt"), RealTimeNetwork()
-    checkpoint.fill(network)
-    head = network.head
-    head.project, head.tower = without_batch_norm(head.project), without_batch_norm(head.tower)
-    for part in (head, network.reduce):
-        part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return network.requires_grad_(False), checkpoint.calibration
+
+LOADER = NetworkLoader("siamvgg-rt", RealTimeNetwork)

@@ -17,10 +17,10 @@ from trackbench_trackers.siamese.loop import SearchLoop, TargetState, check_rang
 from trackbench_trackers.siamvgg_rt.filters import KERNEL, OnlineFilters
 from trackbench_trackers.siamvgg_rt.network import (
     GRID,
+    LOADER,
     MATCHED_CHANNELS,
     SKIP_FROM,
     cell_centres,
-    load_network,
 )
 from trackbench_trackers.siamvgg_rt.recipes import EXEMPLAR_PX, SEARCH_PX
 from trackbench_trackers.weights.checkpoint import SHIPPED
@@ -56,7 +56,8 @@ class SiamVGGRealTime(SearchLoop):
         check_range("window_weight", window_weight, 0, 1)
         check_range("size_rate", size_rate, 0, 1)
         self._filter_weight, self._size_rate = filter_weight, size_rate
-        network, calibration = load_network(Path(weights))
+        network, calibration = LOADER.load(Path(weights))
+        network.freeze()
         where = choose_device(device)
         shape = (slots, 3, SEARCH_PX, SEARCH_PX)
         self._embed = prepare(network.backbone, calibration, precision, where, shape, SKIP_FROM)

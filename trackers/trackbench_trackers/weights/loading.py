@@ -1,0 +1,97 @@
+"""Build networks from weight files, ours or other people's, without running code in them."""
+
+import pickle
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from trackbench import TrackbenchError
+from trackbench_trackers.inference.int8 import Calibration
+from trackbench_trackers.weights.checkpoint import Checkpoint, load_checkpoint
+
+Network = TypeVar("Network", bound=nn.Module)
+
+MALFORMED = (OSError, EOFError, IndexError, TypeError, ValueError, RuntimeError, AttributeError)
+
+
+@dataclass(frozen=True)
+class NetworkLoader(Generic[Network]):
+    """Loads one kind of network.
+
+    Attributes:
+        name: The name under which `trackbench train` makes its weights.
+        build: Makes the network, given a checkpoint's `design` as keyword arguments.
+        importers: For each suffix of its authors' files, the function that reads them.
+    """
+
+    name: str
+    build: Callable[..., Network]
+    importers: Mapping[str, Callable[[Path], Checkpoint]] = field(default_factory=dict)
+
+    def load(self, path: Path) -> tuple[Network, Calibration]:
+        """Return the network in evaluation mode, and its int8 ranges if the file has any."""
+        checkpoint = self.read(path)
+        network = self.build(**checkpoint.design)
+        checkpoint.fill(network)
+        return network.eval(), checkpoint.calibration
+
+    def read(self, path: Path) -> Checkpoint:
+        """Return our own checkpoint, or what the importer for this file's suffix makes of it."""
+        if importer := self.importers.get(path.suffix.lower()):
+            return self._import(importer, path)
+        try:
+            return load_checkpoint(path, self.name)
+        except TrackbenchError as error:
+            if not self.importers:
+                raise
+            suffixes = ", ".join(self.importers)
+            raise TrackbenchError(f"{error}. Its authors' files end in {suffixes}") from None
+
+    def _import(self, importer: Callable[[Path], Checkpoint], path: Path) -> Checkpoint:
+        from scipy.io.matlab import MatReadError
+
+        try:
+            return importer(path)
+        except pickle.UnpicklingError:
+            cause = "it is not a file of tensors and plain values, and other objects could run code"
+        except KeyError as error:
+            cause = f"it has no {error}"
+        except (*MALFORMED, MatReadError) as error:
+            cause = str(error)
+        raise TrackbenchError(
+            f"cannot read weights from {path} as a release of {self.name}: {cause}"
+        )
+
+
+def read_pytorch(path: Path) -> Any:
+    return torch.load(path, map_location="cpu", weights_only=True)
+
+
+def read_hdf5(path: Path) -> dict[str, Tensor]:
+    """The datasets at the top of the file."""
+    try:
+        import h5py
+    except ImportError:
+        raise TrackbenchError(
+            f"reading {path} needs h5py: pip install 'trackbench[hdf5]'"
+        ) from None
+    with h5py.File(path) as file:
+        return {name: torch.tensor(np.array(value)) for name, value in file.items()}
+
+
+def read_matlab(path: Path) -> dict[str, Any]:
+    """Its variables, with structures as dictionaries and without axes of length one."""
+    from scipy.io import loadmat
+
+    return dict(loadmat(path, simplify_cells=True))
+
+
+def from_matconvnet(array: Any) -> Tensor:
+    """An array as torch has it: filters go from (h, w, in, out) to (out, in, h, w)."""
+    tensor = torch.tensor(np.atleast_1d(array), dtype=torch.float32)
+    return tensor.permute(3, 2, 0, 1) if tensor.dim() == 4 else tensor
