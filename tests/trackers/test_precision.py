@@ -1,5 +1,6 @@
 """The automatic precision works on any torch, and trackers say what it became."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
 from trackbench_trackers.siamese.siamfc import SiamFC
 from trackbench_trackers.siamese.siamvgg import SiamVGG
 from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
+from trackbench_trackers.weights.checkpoint import SHIPPED
 
 pytestmark = pytest.mark.skipif(not int8.is_x86(), reason="needs an x86 CPU")
 KINDS = {
@@ -92,6 +94,7 @@ def test_every_tracker_then_tracks_as_in_float32(name, break_onednn, scene, monk
     with pytest.warns(UserWarning, match="using float32"):
         automatic = KINDS[name](device="cpu")
     reference = KINDS[name](device="cpu", precision="float32")
+    assert automatic.resolved_settings == reference.resolved_settings
     np.testing.assert_allclose(boxes(automatic, scene), boxes(reference, scene), atol=1e-3)
 
 
@@ -116,3 +119,21 @@ def test_trying_int8_draws_none_of_the_callers_random_numbers():
         return torch.rand(1).item()
 
     assert next_number("int8") == next_number("float32")
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_tracker_says_what_auto_became_and_which_weights_it_loaded(name, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    shipped = KINDS[name]()
+    assert shipped.resolved_settings.items() >= {"device": "cpu", "precision": "int8"}.items()
+    assert shipped.source_files == [SHIPPED / f"{name}.safetensors"]
+    shutil.copy(SHIPPED / f"{name}.safetensors", "my.safetensors")
+    mine = KINDS[name](weights="my.safetensors", precision="float32")
+    assert mine.resolved_settings["precision"] == "float32"
+    assert mine.source_files == [Path.cwd() / "my.safetensors"]
+
+
+@pytest.mark.parametrize(("has_bfloat16", "expected"), [(True, "bfloat16"), (False, "float32")])
+def test_mdnet_says_in_which_format_it_learns(has_bfloat16, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bfloat16})
+    assert MDNet(device="cpu").resolved_settings["learning_precision"] == expected

@@ -63,6 +63,12 @@ class MultiDomainTracker:
         if self.precision != "float32":
             learning = learning_precision("auto", self.device)
         self._dtype = FLOAT_FORMATS[learning]
+        self.resolved_settings = {
+            "device": self.device.type,
+            "precision": self.precision,
+            "learning_precision": learning,
+        }
+        self.source_files = [weights.absolute()]
         self._rng = np.random.default_rng(seed)
         if is_pooled:  # Kernels are built on first use, which must not fall inside a timed call.
             for levels in (FIRST_LEVELS, LEVELS):

@@ -58,6 +58,8 @@ class SiameseTracker(SearchLoop):
         shape = (slots * settings.scales, 3, SEARCH_PX, SEARCH_PX)
         self._embed = prepare(network.backbone, calibration, precision, where, shape)
         self.precision = self._embed.precision
+        self.resolved_settings = {"device": where.type, "precision": self.precision}
+        self.source_files = [weights.absolute()]
         self._respond, self._settings = network.response.to(where), settings
         blank = torch.zeros(slots, 3, EXEMPLAR_PX, EXEMPLAR_PX, dtype=torch.uint8)
         self._exemplars = self._embed(blank)

@@ -62,6 +62,8 @@ class SiamVGGRealTime(SearchLoop):
         shape = (slots, 3, SEARCH_PX, SEARCH_PX)
         self._embed = prepare(network.backbone, calibration, precision, where, shape, SKIP_FROM)
         self.precision = self._embed.precision
+        self.resolved_settings = {"device": where.type, "precision": self.precision}
+        self.source_files = [Path(weights).absolute()]
         self._head, self._reduce = network.head.to(where), network.reduce.to(where)
 
         self._centres = cell_centres(SIDE, where).flatten(1).T
