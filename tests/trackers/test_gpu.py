@@ -22,6 +22,7 @@ from trackbench_trackers.siamvgg_rt import training as siamvgg_rt
 from trackbench_trackers.siamvgg_rt.recipes import SIAMVGG_RT
 from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
 from trackbench_trackers.training import trainer
+from trackbench_trackers.training.options import TrainingOptions
 
 GPU = "cuda"
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -75,7 +76,7 @@ def test_a_trainer_writes_weights_that_run(name, recipe, small_sets, vgg16, scen
     length = {"pairs": 4} if hasattr(recipes[recipe], "pairs") else {"steps": 2}
     brief = replace(recipes[recipe], mix={"davis2016": 1, "duts": 1}, batch_size=2, **length)
     monkeypatch.setattr(trainer, "VALIDATION_BATCHES", 1)
-    module.train(trainer.TrainingOptions(Path("datasets"), out, vgg16, device=GPU), brief)
+    module.TRAINER.train(TrainingOptions(Path("datasets"), out, vgg16, device=GPU), brief)
     (first, second, *_), (box, *_) = scene
     trained = kind(weights=out, device=GPU)
     if kind is Salience:

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from builders import otb_video, trajectories
 from trackbench_trackers.mdcnn import allocation, trackers
@@ -11,6 +14,7 @@ from trackbench_trackers.mdcnn.released import LOADERS
 from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
 from trackbench_trackers.training.sources.track import Track
 from trackbench_trackers.weights.checkpoint import SHIPPED, load_checkpoint
+from trackbench_trackers.weights.vgg16 import TORCHVISION_INDICES
 
 TARGET = np.array([160.0, 120, 40, 60])
 
@@ -104,9 +108,44 @@ def test_a_run_does_not_depend_on_the_runs_before_it(cli):
     assert trajectories("results/mine/one").items() < trajectories("results/mine/both").items()
 
 
-def test_the_ablation_varies_only_the_transferred_layers(cli, small_sets, vgg16):
+def ablation_command(vgg16):
     otb_video("a", [(10, 10, 20, 20)] * 2)
-    ablate = f"train salience-ablation --vgg16 {vgg16} --dataset mine --layers 2 --seeds 1 --out ."
-    assert "seed 0" in cli(ablate, "--steps", 1).stdout
-    assert "transferred=2" in load_checkpoint("transferred2.safetensors", "salience-mdcnn").recipe
-    assert "choose another --out" in cli.refusal(ablate, "--steps", 2)
+    options = "--dataset mine --seeds 1 --steps 1 --precision float32 --out ."
+    return f"train salience-ablation --vgg16 {vgg16} {options}"
+
+
+def test_the_ablation_varies_only_the_transferred_layers(cli, small_sets, vgg16):
+    # The fixture holds the salience network's own layers, and here the two must differ.
+    imagenet = {name: 0.9 * value for name, value in load_file(vgg16).items()}
+    save_file(imagenet, "vgg16.safetensors")
+    salience = load_checkpoint(SHIPPED / "salience.safetensors", "salience").tensors
+    table = cli(ablation_command("vgg16.safetensors"), "--layers", "0,2").stdout
+    assert [line.split()[0] for line in table.splitlines()[-2:]] == ["0", "2"]
+
+    none, two = (load_checkpoint(f"transferred{n}.safetensors", "salience-mdcnn") for n in (0, 2))
+    assert none.recipe.replace("transferred=0", "transferred=2") == two.recipe != none.recipe
+    for checkpoint, transferred in ((none, 0), (two, 4)):  # Two blocks have four convolutions.
+        for number, index in enumerate(TORCHVISION_INDICES[:7], start=1):  # The rest learn.
+            expected = imagenet[f"features.{index}.bias"]
+            if number <= transferred:
+                expected = salience[f"encoder.conv{number}.bias"]
+            assert checkpoint.tensors[f"trunk.conv{number}.bias"].equal(expected)
+
+
+def test_the_ablation_compares_only_networks_that_were_trained_alike(
+    cli, small_sets, picture, vgg16
+):
+    ablate = f"{ablation_command(vgg16)} --layers 2"
+    table = cli(ablate).stdout
+    assert "steps was 1, and is 2" in cli.refusal(ablate, "--steps", 2)
+    assert "was float32, and is bfloat16" in cli.refusal(ablate, "--precision", "bfloat16")
+
+    Path("conditions.json").unlink()  # as in a folder that 0.2.0 wrote
+    assert "steps=1" in cli.refusal(ablate, "--steps", 2)
+    again = cli(ablate)
+    assert again.stdout == table
+    assert "does not record its data" in again.stderr
+
+    picture("duts/DUTS-TR-Image/a.jpg", left=33)
+    assert "the images of duts have changed" in cli.refusal(ablate, "--layers", 3)
+    assert not Path("transferred3.safetensors").exists()

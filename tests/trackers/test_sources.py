@@ -1,11 +1,13 @@
 """Training sets, as small generated folders in their real layouts."""
 
+import os
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
-from builders import otb_video, write
+from builders import otb_video, write, write_rows
 from trackbench import TrackbenchError
 from trackbench_trackers.training.leaks import leak_warnings
 from trackbench_trackers.training.pair_settings import PairSettings
@@ -75,6 +77,27 @@ def test_any_dataset_that_trackers_run_on_is_a_source():
     otb_video("a", [(10, 10, 20, 20), (0, 0, 0, 0), (12, 10, 20, 20)])
     assert boxes("mine") == [("a", [(9, 9, 20, 20), (11, 9, 20, 20)])]  # OTB counts from 1
     assert read_tracks("mine", DATA)[0].images(1).max() == 3
+
+
+def test_a_video_file_is_a_source():
+    write_rows(DATA / "mine/walk.txt", [(10, 10, 20, 20)] * 3)
+    writer = cv2.VideoWriter("datasets/mine/walk.avi", cv2.VideoWriter.fourcc(*"MJPG"), 5, (64, 48))
+    for brightness in (0, 100, 200):
+        writer.write(np.full((48, 64, 3), brightness, dtype=np.uint8))
+    writer.release()
+    (track,) = read_tracks("mine", DATA)
+    assert track.images(1).mean() == pytest.approx(100, abs=3)
+    assert [Path(file).name for file in track.image_files()] == ["walk.avi"]
+
+
+def test_drawing_a_frame_does_not_list_its_folder(monkeypatch):
+    otb_video("a")
+    (track,) = read_tracks("mine", DATA)
+    with monkeypatch.context() as patch:
+        for name in ("listdir", "scandir"):
+            patch.delattr(os, name)
+        brightness = [track.images(index).max() for index in range(6)]
+    assert brightness == [1, 2, 3, 4, 5, 6]
 
 
 def test_masks_give_boxes_and_empty_ones_are_left_out(small_sets, picture):

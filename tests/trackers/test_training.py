@@ -57,8 +57,8 @@ def test_a_network_overfits_one_batch_and_resumes_to_the_same_weights(name, vgg1
         return losses[-1]
 
     def train(out):
-        module.train(
-            trainer.TrainingOptions(Path("datasets"), Path(out), vgg16, device="cpu"), recipe
+        module.TRAINER.train(
+            TrainingOptions(Path("datasets"), Path(out), vgg16, device="cpu"), recipe
         )
 
     one_batch = range(recipe.batch_size)
@@ -135,4 +135,4 @@ def test_what_cannot_be_trained_is_explained(cli):
     Path("checkpoints").mkdir()
     torch.save({"identity": "something else"}, "checkpoints/siamfc.safetensors.progress")
     refusal = cli.refusal("train siamfc --recipe paper --mix duts --pairs 1 --batch-size 1")
-    assert "unfinished run of something else" in refusal
+    assert "it was something else" in refusal

@@ -6,7 +6,7 @@ operators are private and can change, so each convolution is checked against flo
 """
 
 import platform
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.layers import Standardise
+from trackbench_trackers.inference.layers import Standardise, without_batch_norm
 
 # Without VNNI, a CPU adds two products in a saturating 16-bit register: 2 · 255 · 64 still fits.
 # Using 7-bit weights everywhere makes every x86 CPU compute the same sums.
@@ -39,20 +39,33 @@ def is_x86() -> bool:
 
 
 @torch.no_grad()
-def calibrate(layers: nn.Sequential, batches: Iterable[Tensor]) -> Calibration:
-    """Record what each convolution sees on batches of training images, (n, 3, height, width)."""
+def calibrate(layers: nn.Sequential, batches: Sequence[Tensor]) -> tuple[Calibration, Tensor]:
+    """Measure the input of each convolution on training images.
+
+    Args:
+        layers: They are moved to the images' device, and put in evaluation mode.
+        batches: Each (n, 3, height, width).
+
+    Returns:
+        The calibration, and the layers' output for all the images. Both are computed with batch
+        norms folded into their convolutions, as in tracking.
+    """
+    folded = without_batch_norm(layers.to(batches[0].device))
     peaks: dict[str, list[Tensor]] = {}
     means: dict[str, list[Tensor]] = {}
+    outputs = []
     for batch in batches:
-        for name, layer in layers.named_children():
+        for name, layer in folded.named_children():
             if isinstance(layer, nn.Conv2d):
                 peaks.setdefault(name, []).append(batch.amax((1, 2, 3))[:, None])
                 means.setdefault(name, []).append(batch.mean((2, 3)))
             batch = layer(batch)
-    return {
+        outputs.append(batch)
+    calibration = {
         **{f"{name}.peak": torch.cat(seen).amax(0).cpu() for name, seen in peaks.items()},
         **{f"{name}.mean": torch.cat(seen).mean(0).cpu() for name, seen in means.items()},
     }
+    return calibration, torch.cat(outputs)
 
 
 def quantise(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:

@@ -40,11 +40,11 @@ multi_domain_options = combined(
 )
 def mdnet(**options: Any) -> None:
     """Train MDNet's shared layers. An interrupted run resumes."""
-    from trackbench_trackers.mdcnn.training import train
+    from trackbench_trackers.mdcnn.training import TRAINER
 
     if options["start"] and options["recipe"] != "paper":
         raise click.UsageError("--start needs --recipe paper; short learns from VGG-16")
-    train(*chosen(MDNET, **options))
+    TRAINER.train(*chosen(MDNET, **options))
 
 
 @click.command()
@@ -54,9 +54,9 @@ def mdnet(**options: Any) -> None:
 @click.option("--transferred", type=LAYERS, help="Layers from the salience network.  [default: 3]")
 def salience_mdcnn(**options: Any) -> None:
     """Train the salience multi-domain CNN's shared layers. An interrupted run resumes."""
-    from trackbench_trackers.mdcnn.training import train
+    from trackbench_trackers.mdcnn.training import TRAINER
 
-    train(*chosen(SALIENCE_MDCNN, **options))
+    TRAINER.train(*chosen(SALIENCE_MDCNN, **options))
 
 
 @click.command()

@@ -1,6 +1,6 @@
 """Offline multi-domain training: shared layers, and a last layer of its own for each video."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -8,7 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trackbench_trackers.inference.geometry import STRIDE_PX
+from trackbench_trackers.inference.int8 import calibrate
 from trackbench_trackers.inference.layers import split_at
+from trackbench_trackers.inference.precision import PreparedLayers
 from trackbench_trackers.mdcnn.classifier import (
     GRADIENT_LIMIT,
     NEGATIVES,
@@ -22,23 +24,20 @@ from trackbench_trackers.mdcnn.recipes import Recipe
 from trackbench_trackers.mdcnn.released import load_convolutions
 from trackbench_trackers.salience.network import LOADER as SALIENCE_LOADER
 from trackbench_trackers.training.frozen import (
-    calibrated,
     frozen,
     partly_frozen,
     principal_components,
 )
 from trackbench_trackers.training.loop import (
-    STATISTICS_STREAM,
-    Examples,
     Task,
-    Training,
 )
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
-from trackbench_trackers.training.sources.mix import read_tracks
-from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
+from trackbench_trackers.training.sources.mix import Mix, read_tracks
+from trackbench_trackers.training.sources.track import Track
+from trackbench_trackers.training.trainer import TaskInputs, Trainer
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
-from trackbench_trackers.weights.vgg16 import start_from_imagenet, vgg_blocks
+from trackbench_trackers.weights.vgg16 import find_vgg16, start_from_imagenet, vgg_blocks
 
 STATISTICS_EXAMPLES, STATISTICS_IMAGES = 16, 4
 HEAD_RATE = 3e-4
@@ -53,29 +52,33 @@ class MultiDomainTask(Task):
 
     gradient_limit = GRADIENT_LIMIT
 
-    def __init__(
-        self, recipe: Recipe, domains: int, images: list[Tensor], vgg16: Path | None
-    ) -> None:
+    def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
+        count = min(STATISTICS_EXAMPLES, recipe.steps)
+        images = [inputs.examples[n][1][:STATISTICS_IMAGES].to(inputs.device) for n in range(count)]
         self.recipe, self._images = recipe, images
-        self._teacher: Callable[[Tensor], Tensor] | None = None
+        self.starting_weights = files = starting_weights(recipe, inputs.vgg16)
+        self._teacher: PreparedLayers | None = None
         first_trained = None
         if recipe.network == "salience-mdcnn":
-            self.network = _from_salience(recipe, images, vgg16)
+            self.network = _from_salience(recipe, images, files)
             first_trained = None if recipe.is_published else "conv8"
         elif recipe.is_published:
-            self.network = load_convolutions(recipe.start or SHIPPED / "mdnet.safetensors")
+            self.network = load_convolutions(files["the starting network"])
         else:
-            self.network, self._teacher = MultiDomainNetwork("mdnet"), _teacher(images, vgg16)
-        self.network.to(images[0].device)
+            self.network = MultiDomainNetwork("mdnet")
+            self._teacher = _teacher(images, files["VGG-16"])
+        self.network.to(inputs.device)
         trunk = self.network.dense_trunk() if recipe.region_px else self.network.trunk
-        # A student is taught before its last ReLU, where every cell has a gradient.
-        trunk = split_at(trunk, "relu3")[0] if self._teacher else trunk
-        self._convolve = partly_frozen(trunk, first_trained, images)
+        if self._teacher:  # Compare with it before the last ReLU, where every cell has a gradient.
+            self._convolve, _ = partly_frozen(split_at(trunk, "relu3")[0], None, images)
+            self.frozen_precision = self._teacher.precision
+        else:
+            self._convolve, self.frozen_precision = partly_frozen(trunk, first_trained, images)
         # The branches start alike, so that a video that is seen only once still teaches something.
         # Their two rows start and stay opposite. Otherwise the shared layers learn to put the
         # answer in the background logit, where mining by the target logit cannot see it.
-        row = linear(HIDDEN, 1).weight.detach()
+        row, domains = linear(HIDDEN, 1).weight.detach(), inputs.item_count
         self.branch_weights = nn.Parameter(torch.cat([-row, row]).repeat(domains, 1, 1))
         self.branch_biases = nn.Parameter(torch.zeros(domains, 2))
 
@@ -131,16 +134,28 @@ class MultiDomainTask(Task):
             last = "trunk.conv3" if self._teacher else "trunk.conv11"
             changes = {f"{last}.weight": gain, f"{last}.bias": gain, "shared.fc4.weight": 1 / gain}
             tensors |= {name: tensors[name] * factor for name, factor in changes.items()}
-        calibration = calibrated(network.dense_trunk(), self._images)
+        calibration, _ = calibrate(network.dense_trunk(), self._images)
         return Checkpoint(self.recipe.network, network.design, tensors, calibration)
 
 
+def starting_weights(recipe: Recipe, vgg16: Path | None) -> dict[str, Path]:
+    """Return the files that a recipe's network starts from or imitates, by name."""
+    if recipe.network == "mdnet" and recipe.is_published:
+        return {"the starting network": recipe.start or SHIPPED / "mdnet.safetensors"}
+    files = {"VGG-16": find_vgg16(vgg16)}
+    if recipe.network == "salience-mdcnn" and recipe.transferred:
+        files["the salience network"] = recipe.start or SHIPPED / "salience.safetensors"
+    return files
+
+
 @torch.no_grad()
-def _from_salience(recipe: Recipe, images: list[Tensor], vgg16: Path | None) -> MultiDomainNetwork:
+def _from_salience(
+    recipe: Recipe, images: list[Tensor], files: Mapping[str, Path]
+) -> MultiDomainNetwork:
     network = MultiDomainNetwork(recipe.network)
-    start_from_imagenet(network.trunk, vgg16)
+    start_from_imagenet(network.trunk, files["VGG-16"])
     if recipe.transferred:
-        salience, _ = SALIENCE_LOADER.load(recipe.start or SHIPPED / "salience.safetensors")
+        salience, _ = SALIENCE_LOADER.load(files["the salience network"])
         blocks, _ = split_at(salience.encoder, f"pool{recipe.transferred}")
         network.trunk.load_state_dict(blocks.state_dict(), strict=False)
     vgg, rest = split_at(network.trunk.to(images[0].device), "conv11")
@@ -151,7 +166,7 @@ def _from_salience(recipe: Recipe, images: list[Tensor], vgg16: Path | None) -> 
     return network
 
 
-def _teacher(images: list[Tensor], vgg16: Path | None) -> Callable[[Tensor], Tensor]:
+def _teacher(images: list[Tensor], vgg16: Path) -> PreparedLayers:
     """VGG-16's conv9 at the cells of `mdnet`'s dense map, with channels of a like size."""
     layers, _ = split_at(vgg_blocks(4, padded=True), "conv10")
     start_from_imagenet(layers, vgg16)
@@ -172,25 +187,15 @@ def _teacher(images: list[Tensor], vgg16: Path | None) -> Callable[[Tensor], Ten
         maps = vgg(shrunk(pixels)) / sizes
         return functional.grid_sample(maps, grid.expand(len(maps), -1, -1, -1), align_corners=False)
 
-    return teach
+    return PreparedLayers(teach, vgg.precision)
 
 
 def _rms(trunk: nn.Sequential, images: list[Tensor]) -> Tensor:
     return torch.stack([trunk(batch).square().mean() for batch in images]).mean().sqrt()
 
 
-def train(options: TrainingOptions, recipe: Recipe) -> None:
-    """Train a network by a recipe, and write its weights."""
-    with options.started() as device:
-        mix, held_out = options.read(recipe.mix, read_tracks).split()
-        geometry = MultiDomainNetwork(recipe.network).geometry
-        sampler = DomainSampler(mix, recipe, geometry)
-        examples = Examples(sampler, options.seed, STATISTICS_STREAM)
-        count = min(STATISTICS_EXAMPLES, recipe.steps)
-        images = [examples[n][1][:STATISTICS_IMAGES].to(device) for n in range(count)]
-        task = MultiDomainTask(recipe, len(mix.everything()), images, options.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
-        validation = DomainSampler(held_out, recipe, geometry) if held_out.sources else None
-        options.fit(training, sampler, validation, f"{recipe} on {mix}")
-        if is_first_process():
-            options.finish(task.checkpoint(), recipe)
+def _make_sampler(mix: Mix[Track], recipe: Recipe) -> DomainSampler:
+    return DomainSampler(mix, recipe, MultiDomainNetwork(recipe.network).geometry)
+
+
+TRAINER: Trainer[Recipe, Track] = Trainer(read_tracks, _make_sampler, MultiDomainTask)

@@ -18,9 +18,9 @@ HEADINGS = ("Overall error", "Average error", "MAE", "F-measure")
 @click.option("--steps", type=POSITIVE)
 def train(**options: Any) -> None:
     """Train the salience network, starting from VGG-16. An interrupted run resumes."""
-    from trackbench_trackers.salience import training
+    from trackbench_trackers.salience.training import TRAINER
 
-    training.train(*chosen(SALIENCE, **options))
+    TRAINER.train(*chosen(SALIENCE, **options))
 
 
 @click.command()

@@ -1,7 +1,6 @@
 """Train the salience network."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,13 +12,13 @@ from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
 from trackbench_trackers.salience.network import SalienceNetwork
 from trackbench_trackers.salience.recipes import Recipe
-from trackbench_trackers.training.loop import Task, Training
+from trackbench_trackers.training.loop import Task
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
 from trackbench_trackers.training.sources.masks import MaskedVideo
 from trackbench_trackers.training.sources.mix import Mix, read_masked
-from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
+from trackbench_trackers.training.trainer import TaskInputs, Trainer
 from trackbench_trackers.weights.checkpoint import Checkpoint
-from trackbench_trackers.weights.vgg16 import start_from_imagenet
+from trackbench_trackers.weights.vgg16 import find_vgg16, start_from_imagenet
 
 DECODER_RATE = 20  # times the encoder's, which starts trained
 
@@ -44,10 +43,11 @@ class MaskSampler:
 
 
 class SalienceTask(Task):
-    def __init__(self, recipe: Recipe, vgg16: Path | None) -> None:
+    def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
         self.recipe, self.network = recipe, SalienceNetwork(recipe.side_px)
-        start_from_imagenet(self.network.encoder, vgg16)
+        self.starting_weights["VGG-16"] = find_vgg16(inputs.vgg16)
+        start_from_imagenet(self.network.encoder, self.starting_weights["VGG-16"])
 
     def forward(self, images: Tensor, masks: Tensor) -> dict[str, Tensor]:
         logits = self.network(images.contiguous(memory_format=torch.channels_last)).float()
@@ -71,15 +71,11 @@ class SalienceTask(Task):
             return 1.0 if progress < 0.5 else 0.1
         return hold_then_decay(progress)
 
+    def checkpoint(self) -> Checkpoint:
+        design = {"side_px": self.recipe.side_px}
+        return Checkpoint("salience", design, dict(self.network.state_dict()))
 
-def train(options: TrainingOptions, recipe: Recipe) -> None:
-    """Train the network by a recipe, and write its weights."""
-    with options.started() as device:
-        mix, held_out = options.read(recipe.mix, read_masked).split()
-        task = SalienceTask(recipe, options.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
-        validation = MaskSampler(held_out, recipe.side_px) if held_out.sources else None
-        options.fit(training, MaskSampler(mix, recipe.side_px), validation, f"{recipe} on {mix}")
-        if is_first_process():
-            design, tensors = {"side_px": recipe.side_px}, dict(task.network.state_dict())
-            options.finish(Checkpoint("salience", design, tensors), recipe)
+
+TRAINER: Trainer[Recipe, MaskedVideo] = Trainer(
+    read_masked, lambda mix, recipe: MaskSampler(mix, recipe.side_px), SalienceTask
+)

@@ -21,9 +21,9 @@ def _command(name: str, recipes: Mapping[str, Recipe], summary: str) -> click.Co
     )
     @click.option("--response-bias/--no-response-bias", default=None)
     def command(**options: Any) -> None:
-        from trackbench_trackers.siamese.training import train
+        from trackbench_trackers.siamese.training import TRAINER
 
-        train(*chosen(recipes, **options))
+        TRAINER.train(*chosen(recipes, **options))
 
     return command
 

@@ -1,31 +1,29 @@
 """Train SiamVGG and SiamFC."""
 
 from bisect import bisect
-from collections.abc import Callable
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.precision import prepare
+from trackbench_trackers.inference.int8 import calibrate
+from trackbench_trackers.inference.precision import PreparedLayers, prepare
 from trackbench_trackers.siamese.network import COSINES, EMBEDDING_CHANNELS, SiameseNetwork
 from trackbench_trackers.siamese.recipes import Recipe
 from trackbench_trackers.siamese.released import LOADERS
-from trackbench_trackers.training.frozen import calibrated, partly_frozen, principal_components
+from trackbench_trackers.training.frozen import partly_frozen, principal_components
 from trackbench_trackers.training.loop import (
-    STATISTICS_STREAM,
-    Examples,
     Task,
-    Training,
 )
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
 from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.training.sources.mix import read_tracks
-from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
+from trackbench_trackers.training.sources.track import Track
+from trackbench_trackers.training.trainer import TaskInputs, Trainer
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
-from trackbench_trackers.weights.vgg16 import start_from_imagenet
+from trackbench_trackers.weights.vgg16 import find_vgg16, start_from_imagenet
 
 POSITIVE_RADIUS_CELLS = 2  # Manhattan distance, as in the SiamVGG paper
 # From which of 200 epochs on the authors of SiamVGG multiply their rate by what.
@@ -33,6 +31,7 @@ RATE_STEPS = {0: 0.1, 1: 1.0, 20: 0.1, 40: 0.01, 80: 0.001}
 PLAIN_GAINS = {"siamfc": 1e-3, "siamvgg": 1e-5}  # The first is published; the second is ours.
 STATISTICS_PAIRS = 96
 DISTILLATION_WEIGHT = 4.0
+TEACHER = SHIPPED / "siamvgg.safetensors"  # whose features the short SiamFC imitates
 
 
 def positive_cells(side: int, device: torch.device) -> Tensor:
@@ -74,16 +73,22 @@ class SiameseTask(Task):
             if isinstance(layer, nn.Conv2d) and not is_short:
                 nn.init.kaiming_normal_(layer.weight, mode="fan_out")
         if is_vgg:
-            start_from_imagenet(backbone, vgg16)
+            self.starting_weights["VGG-16"] = find_vgg16(vgg16)
+            start_from_imagenet(backbone, self.starting_weights["VGG-16"])
         self.network.to(searches[0].device)
         # New batch norms have no statistics yet, so their layers cannot be frozen.
         is_fine_tuned = is_short and is_vgg and not recipe.batch_norm
-        self._embed = partly_frozen(backbone, "conv8" if is_fine_tuned else None, searches)
+        first_trained = "conv8" if is_fine_tuned else None
+        self._embed, self.frozen_precision = partly_frozen(backbone, first_trained, searches)
         if is_fine_tuned:
             with torch.no_grad():
                 maps = torch.cat([backbone[:-1](batch) for batch in searches])
             backbone[-1].load_state_dict(principal_components(maps, EMBEDDING_CHANNELS, 0.25))
-        self._teacher = _siamvgg_features(searches[0]) if is_short and not is_vgg else None
+        self._teacher: PreparedLayers | None = None
+        if is_short and not is_vgg:
+            self._teacher = _siamvgg_features(searches[0])
+            self.starting_weights["the shipped siamvgg"] = TEACHER
+            self.frozen_precision = self._teacher.precision
 
         gains = {"plain": PLAIN_GAINS[recipe.network], "standardised": 1.0}
         gain = gains.get(recipe.response, 12.0)
@@ -129,16 +134,18 @@ class SiameseTask(Task):
             return float(1e-3**progress)
         return hold_then_decay(progress)
 
+    @torch.no_grad()
     def checkpoint(self) -> Checkpoint:
         recipe, tensors = self.recipe, dict(self.network.state_dict())
-        calibration = calibrated(self.network.backbone, self._searches)
+        backbone = self.network.backbone
+        calibration, maps = calibrate(backbone, self._searches)
         if recipe.response in COSINES:  # The gain and bias serve only the loss.
             tensors |= {"response.gain": torch.ones(1), "response.bias": torch.zeros(1)}
         if recipe.response == "cellwise":  # What all cells have in common would blur every peak.
-            name, last = list(self.network.backbone.named_children())[-1]
-            with torch.no_grad():
-                maps = torch.cat([self.network.backbone(batch) for batch in self._searches])
-                tensors[f"backbone.{name}.bias"] = last.get_parameter("bias") - maps.mean((0, 2, 3))
+            if recipe.batch_norm:  # Folded norms round differently, which would change the bias.
+                maps = torch.cat([backbone(batch) for batch in self._searches])
+            name, last = list(backbone.named_children())[-1]
+            tensors[f"backbone.{name}.bias"] = last.get_parameter("bias") - maps.mean((0, 2, 3))
         design = {
             "batch_norm": recipe.batch_norm,
             "response": recipe.response,
@@ -147,23 +154,17 @@ class SiameseTask(Task):
         return Checkpoint(recipe.network, design, tensors, calibration)
 
 
-def _siamvgg_features(sample: Tensor) -> Callable[[Tensor], Tensor]:
-    teacher, calibration = LOADERS["siamvgg"].load(SHIPPED / "siamvgg.safetensors")
+def _siamvgg_features(sample: Tensor) -> PreparedLayers:
+    teacher, calibration = LOADERS["siamvgg"].load(TEACHER)
     return prepare(teacher.backbone, calibration, "auto", sample.device, sample.shape)
 
 
-def train(options: TrainingOptions, recipe: Recipe) -> None:
-    """Train a network by a recipe, and write its weights."""
-    with options.started() as device:
-        mix, held_out = options.read(recipe.mix, read_tracks).split()
-        sampler = PairSampler(mix, recipe.pair_settings)
-        batches = max(min(STATISTICS_PAIRS, recipe.pairs) // recipe.batch_size, 1)
-        samples = Examples(sampler, options.seed, STATISTICS_STREAM).first_batches(
-            batches, recipe.batch_size
-        )
-        task = SiameseTask(recipe, [batch[1].to(device) for batch in samples], options.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
-        validation = PairSampler(held_out, recipe.pair_settings) if held_out.sources else None
-        options.fit(training, sampler, validation, f"{recipe} on {mix}")
-        if is_first_process():
-            options.finish(task.checkpoint(), recipe)
+def _make_task(recipe: Recipe, inputs: TaskInputs) -> SiameseTask:
+    count = max(min(STATISTICS_PAIRS, recipe.pairs) // recipe.batch_size, 1)
+    batches = inputs.examples.first_batches(count, recipe.batch_size)
+    return SiameseTask(recipe, [batch[1].to(inputs.device) for batch in batches], inputs.vgg16)
+
+
+TRAINER: Trainer[Recipe, Track] = Trainer(
+    read_tracks, lambda mix, recipe: PairSampler(mix, recipe.pair_settings), _make_task
+)

@@ -13,8 +13,8 @@ from trackbench_trackers.training.options import POSITIVE, chosen, training_opti
 @click.option("--pairs", type=POSITIVE, help="How many to train on.")
 def train(**options: Any) -> None:
     """Train the box head of siamvgg-rt on VGG-16. An interrupted run resumes."""
-    from trackbench_trackers.siamvgg_rt import training
+    from trackbench_trackers.siamvgg_rt.training import TRAINER
 
     if options["recipe"] not in SIAMVGG_RT:
         raise click.UsageError("siamvgg-rt is from no paper; its only recipe is short")
-    training.train(*chosen(SIAMVGG_RT, **options))
+    TRAINER.train(*chosen(SIAMVGG_RT, **options))

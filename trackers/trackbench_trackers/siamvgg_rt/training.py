@@ -1,11 +1,11 @@
 """Train the box head of `siamvgg-rt`. The backbone stays as ImageNet left it."""
 
-from pathlib import Path
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trackbench_trackers.inference.int8 import calibrate
+from trackbench_trackers.inference.precision import prepare
 from trackbench_trackers.siamvgg_rt.network import (
     FILTER_CHANNELS,
     SKIP_FROM,
@@ -13,20 +13,18 @@ from trackbench_trackers.siamvgg_rt.network import (
     cell_centres,
 )
 from trackbench_trackers.siamvgg_rt.recipes import Recipe
-from trackbench_trackers.training.frozen import calibrated, frozen, principal_components
+from trackbench_trackers.training.frozen import principal_components
 from trackbench_trackers.training.loop import (
-    STATISTICS_STREAM,
-    Examples,
     Task,
-    Training,
 )
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import hold_then_decay
 from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.training.sources.mix import read_tracks
-from trackbench_trackers.training.trainer import TrainingOptions, is_first_process
+from trackbench_trackers.training.sources.track import Track
+from trackbench_trackers.training.trainer import TaskInputs, Trainer
 from trackbench_trackers.weights.checkpoint import Checkpoint
-from trackbench_trackers.weights.vgg16 import start_from_imagenet
+from trackbench_trackers.weights.vgg16 import find_vgg16, start_from_imagenet
 
 STATISTICS_BATCHES = 8
 LABEL_SPREAD = 0.17  # of the box's side
@@ -51,19 +49,26 @@ def focal_loss(logits: Tensor, labels: Tensor) -> Tensor:
 class BoxTask(Task):
     """The network as training starts it. `searches` are sample batches, on the right device."""
 
-    def __init__(self, recipe: Recipe, searches: list[Tensor], vgg16: Path | None) -> None:
+    def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
-        self.recipe, self._searches, self.network = recipe, searches, RealTimeNetwork()
-        start_from_imagenet(self.network.backbone, vgg16)
-        self._embed = frozen(self.network.to(searches[0].device).backbone, searches, SKIP_FROM)
+        count = min(STATISTICS_BATCHES, recipe.steps)
+        batches = inputs.examples.first_batches(count, recipe.batch_size)
+        searches = [batch[1].to(inputs.device) for batch in batches]
+        self.recipe, self.network = recipe, RealTimeNetwork()
+        self.starting_weights["VGG-16"] = find_vgg16(inputs.vgg16)
+        start_from_imagenet(self.network.backbone, self.starting_weights["VGG-16"])
+        backbone = self.network.to(inputs.device).backbone.requires_grad_(False)
+        self._calibration, _ = calibrate(backbone, searches)
+        self._embed = prepare(
+            backbone, self._calibration, "auto", inputs.device, searches[0].shape, SKIP_FROM
+        )
+        self.frozen_precision = self._embed.precision
+
         maps = torch.cat([self._embed(batch) for batch in searches])
-        # conv7 is far louder than conv10, and would drown it.
-        self._gains = torch.cat(
-            [
-                part.square().mean().rsqrt().expand(part.shape[1])
-                for part in maps.split([256, 512], 1)
-            ]
-        )[:, None, None]
+        # conv7's values are far larger than conv10's, so each is scaled to a mean square of 1.
+        parts = maps.split([256, 512], 1)
+        gains = [part.square().mean().rsqrt().expand(part.shape[1]) for part in parts]
+        self._gains = torch.cat(gains)[:, None, None]
         components = principal_components(maps * self._gains, FILTER_CHANNELS, 0.25)
         self.network.reduce.load_state_dict(components)
 
@@ -110,24 +115,13 @@ class BoxTask(Task):
         return hold_then_decay(progress)
 
     def checkpoint(self) -> Checkpoint:
+        """Return the network, with the gains folded into the layers that read the backbone."""
         tensors = dict(self.network.state_dict())
         for name in ("head.project.0.weight", "reduce.weight"):
             tensors[name] = tensors[name] * self._gains
-        return Checkpoint(
-            "siamvgg-rt", {}, tensors, calibrated(self.network.backbone, self._searches)
-        )
+        return Checkpoint("siamvgg-rt", {}, tensors, self._calibration)
 
 
-def train(options: TrainingOptions, recipe: Recipe) -> None:
-    """Train the head by a recipe, and write the whole network's weights."""
-    with options.started() as device:
-        mix, held_out = options.read(recipe.mix, read_tracks).split()
-        sampler = PairSampler(mix, recipe.pair_settings)
-        examples = Examples(sampler, options.seed, STATISTICS_STREAM)
-        samples = examples.first_batches(min(STATISTICS_BATCHES, recipe.steps), recipe.batch_size)
-        task = BoxTask(recipe, [batch[1].to(device) for batch in samples], options.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
-        validation = PairSampler(held_out, recipe.pair_settings) if held_out.sources else None
-        options.fit(training, sampler, validation, f"{recipe} on {mix}")
-        if is_first_process():
-            options.finish(task.checkpoint(), recipe)
+TRAINER: Trainer[Recipe, Track] = Trainer(
+    read_tracks, lambda mix, recipe: PairSampler(mix, recipe.pair_settings), BoxTask
+)

@@ -6,33 +6,31 @@ import torch
 from torch import Tensor, nn
 
 from trackbench_trackers.inference import int8
-from trackbench_trackers.inference.layers import split_at, without_batch_norm
-from trackbench_trackers.inference.precision import prepare
+from trackbench_trackers.inference.layers import split_at
+from trackbench_trackers.inference.precision import PreparedLayers, prepare
 
 
-def frozen(
-    layers: nn.Sequential, images: Sequence[Tensor], skip_from: str | None = None
-) -> Callable[[Tensor], Tensor]:
-    """Run `layers` as a tracker would, in int8 or float16. `images` are sample batches."""
-    device = images[0].device
-    calibration = calibrated(layers.requires_grad_(False), images)
-    return prepare(layers, calibration, "auto", device, images[0].shape, skip_from)
+def frozen(layers: nn.Sequential, images: Sequence[Tensor]) -> PreparedLayers:
+    """Stop `layers` learning, and run them in a tracker's automatic precision.
+
+    `images` are sample batches on the device to train on, each (n, 3, height, width).
+    """
+    calibration, _ = int8.calibrate(layers.requires_grad_(False), images)
+    return prepare(layers, calibration, "auto", images[0].device, images[0].shape)
 
 
 def partly_frozen(
     layers: nn.Sequential, first_trained: str | None, images: Sequence[Tensor]
-) -> Callable[[Tensor], Tensor]:
-    """`layers` as a function of pixels, in which only those from `first_trained` on learn."""
+) -> tuple[Callable[[Tensor], Tensor], str | None]:
+    """Make `layers` a function of pixels, in which only those from `first_trained` on learn.
+
+    Returns that function and the precision of its frozen layers. With None, all layers learn.
+    """
     if first_trained is None:
-        return lambda pixels: layers(pixels.contiguous(memory_format=torch.channels_last))
+        return lambda pixels: layers(pixels.contiguous(memory_format=torch.channels_last)), None
     early, late = split_at(layers, first_trained)
     fixed = frozen(early, images)
-    return lambda pixels: late(fixed(pixels))
-
-
-def calibrated(layers: nn.Sequential, images: Sequence[Tensor]) -> int8.Calibration:
-    """The int8 ranges of `layers` as they are now."""
-    return int8.calibrate(without_batch_norm(layers.to(images[0].device)), images)
+    return lambda pixels: late(fixed(pixels)), fixed.precision
 
 
 def principal_components(maps: Tensor, count: int, whitening: float) -> dict[str, Tensor]:

@@ -1,8 +1,7 @@
 """The training loop: seeded, resumable, in mixed precision, and in any number of processes."""
 
-import pickle
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,9 @@ from numpy.random import Generator
 from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader, Dataset
 
-from trackbench import TrackbenchError, replacing
+from trackbench import TrackbenchError
 from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_precision
+from trackbench_trackers.weights.checkpoint import Checkpoint
 
 TRAINING_STREAM, STATISTICS_STREAM, VALIDATION_STREAM = range(3)
 
@@ -23,16 +23,32 @@ Draw = Callable[[int, Generator], tuple[Any, ...]]
 
 
 class Task(nn.Module, ABC):
-    """A network with its loss. `forward` takes a batch, and returns `loss` and any other means."""
+    """A network with its loss. `forward` takes a batch, and returns `loss` and any other means.
+
+    Attributes:
+        gradient_limit: The norm to which gradients are clipped, if they are.
+        starting_weights: The files that the network starts from or imitates, by name.
+        frozen_precision: The number format of the layers that do not learn, if there are any.
+    """
 
     gradient_limit: float | None = None
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.starting_weights: dict[str, Path] = {}
+        self.frozen_precision: str | None = None
+
     @abstractmethod
-    def optimisers(self) -> list[torch.optim.Optimizer]: ...
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        """Make the optimisers, which together hold every parameter that learns."""
 
     @abstractmethod
     def rate_factor(self, progress: float) -> float:
-        """What multiplies every learning rate once this share of the steps is done."""
+        """Return what multiplies every learning rate once this share of the steps is done."""
+
+    @abstractmethod
+    def checkpoint(self) -> Checkpoint:
+        """Return the weights in the form that tracking needs."""
 
 
 @dataclass(frozen=True)
@@ -129,29 +145,18 @@ class Training:
         self.validations[self.step] = means
         return means
 
-    def save_progress(self, path: Path, identity: str) -> None:
-        state = {
-            "identity": identity,
+    def state(self) -> dict[str, Any]:
+        """Return all that `restore` needs. Progress files hold it, so its keys must stay."""
+        return {
             "losses": self.losses,
             "validations": self.validations,
             "task": self.task.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
             "scaler": self._scaler.state_dict(),
         }
-        with replacing(path) as draft:
-            torch.save(state, draft)
 
-    def resume(self, path: Path, identity: str) -> None:
-        """Continue what `save_progress` wrote, if it was the same recipe on the same data."""
-        try:
-            state = torch.load(path, map_location="cpu", weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, EOFError):
-            raise TrackbenchError(f"{path} is damaged; delete it to start again") from None
-        if state.get("identity") != identity:
-            raise TrackbenchError(
-                f"{path} is an unfinished run of {state.get('identity', 'another recipe')}; "
-                "repeat those options, or choose another --out"
-            )
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Go back to the step at which `state` was taken."""
         self.losses, self.validations = state["losses"], state["validations"]
         self.task.load_state_dict(state["task"])
         self._scaler.load_state_dict(state["scaler"])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,13 +11,30 @@ import click
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-    from trackbench_trackers.training.trainer import TrainingOptions
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 Recipe = TypeVar("Recipe", bound="DataclassInstance")
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(min=1)
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """The options that all trainers share and that are no part of a recipe."""
+
+    data: Path
+    out: Path
+    vgg16: Path | None = None
+    seed: int = 0
+    device: str = "auto"
+    precision: str = "auto"
+    workers: int = 0
+    bits: int = 16
+
+    @property
+    def progress(self) -> Path:
+        """The file from which an interrupted training resumes."""
+        return self.out.with_name(f"{self.out.name}.progress")
 
 
 def _ratios(
@@ -97,12 +114,9 @@ def combined(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 
 def chosen(
-    recipes: Mapping[str, Recipe], recipe: str, **options: Any
-) -> tuple["TrainingOptions", Recipe]:
-    """Sort a command's options into its run, and its recipe with the user's changes."""
-    from trackbench_trackers.training.trainer import TrainingOptions
-
-    run = TrainingOptions(
-        **{field.name: options.pop(field.name) for field in fields(TrainingOptions)}
-    )
-    return run, replace(recipes[recipe], **{k: v for k, v in options.items() if v is not None})
+    recipes: Mapping[str, Recipe], recipe: str, **given: Any
+) -> tuple[TrainingOptions, Recipe]:
+    """Sort a command's options into the shared ones, and its recipe with the user's changes."""
+    shared = {field.name: given.pop(field.name) for field in fields(TrainingOptions)}
+    changes = {name: value for name, value in given.items() if value is not None}
+    return TrainingOptions(**shared), replace(recipes[recipe], **changes)

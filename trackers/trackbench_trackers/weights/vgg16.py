@@ -35,11 +35,15 @@ def vgg_blocks(count: int, padded: bool, batch_norm: bool = False) -> nn.Sequent
     return nn.Sequential(layers)
 
 
-def start_from_imagenet(layers: nn.Sequential, path: Path | None) -> None:
-    """Fill `vgg_blocks` from a safetensors file of torchvision's VGG-16; None downloads it."""
+def find_vgg16(path: Path | None) -> Path:
+    """Return the user's file of VGG-16 or, without one, a download that is cached."""
     from huggingface_hub import hf_hub_download
 
-    path = path or Path(hf_hub_download(REPOSITORY, "model.safetensors"))
+    return path or Path(hf_hub_download(REPOSITORY, "model.safetensors"))
+
+
+def start_from_imagenet(layers: nn.Sequential, path: Path) -> None:
+    """Fill `vgg_blocks` from a safetensors file of torchvision's VGG-16."""
     convolutions = [m for m in layers if isinstance(m, nn.Conv2d) and m.kernel_size == (3, 3)]
     try:
         vgg = load_file(path)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench import Image, TrackbenchError, open_dataset
-from trackbench_trackers.training.sources.track import ImageFiles, Track
+from trackbench_trackers.training.sources.track import ImageFiles, Images, Track
 
 YOUTUBE_COLUMNS = "video time_ms class_id class_name object presence xmin xmax ymin ymax"
 YOUTUBE_FPS = 30  # The set has only times. This makes frame gaps comparable with other sets'.
@@ -90,7 +90,10 @@ def read_youtube_bb(folder: Path) -> list[Track]:
 
 
 @dataclass(frozen=True)
-class _SequenceFrames:
+class _VideoFrames:
+    """The frames with these `numbers`, in a video file of `length` frames."""
+
+    path: Path
     pick: Callable[[list[int], int], Iterable[Image]]
     length: int
     numbers: NDArray[np.int64]
@@ -98,6 +101,9 @@ class _SequenceFrames:
     def __call__(self, index: int) -> Image:
         (image,) = self.pick([self.numbers[index]], self.length)
         return image
+
+    def files(self) -> Iterable[str]:
+        return [str(self.path)]
 
 
 def read_dataset(name: str, data: Path) -> list[Track]:
@@ -108,7 +114,13 @@ def read_dataset(name: str, data: Path) -> list[Track]:
         if len(numbers := np.flatnonzero(sequence.visible)):
             tags = np.array([*sequence.tags.values()], dtype=bool).reshape(-1, len(sequence))
             changes = tuple((np.flatnonzero(np.diff(tags[:, numbers]).any(axis=0)) + 1).tolist())
-            images = _SequenceFrames(sequence.frames.pick, len(sequence), numbers)
+            frames = sequence.frames
+            images: Images
+            if hasattr(frames, "files"):  # List a folder once, and not for each frame drawn.
+                names = frames.files(len(sequence))
+                images = ImageFiles(frames.path, [names[number] for number in numbers])
+            else:
+                images = _VideoFrames(frames.path, frames.pick, len(sequence), numbers)
             boxes = sequence.boxes[numbers]
             tracks.append(Track(sequence.name, numbers, boxes, images, tag_changes=changes))
     return tracks

@@ -35,6 +35,16 @@ class MaskedVideo:
             segments[mask > 0] = number
         return image, segments
 
+    def image_files(self) -> Iterable[str]:
+        return map(str, self.images)
+
+    def mask_files(self) -> Iterable[str]:
+        return (str(path) for frame in self.masks for path in frame)
+
+    def annotations(self) -> bytes:
+        """Return everything but the pixels, in a form that can be compared."""
+        return f"{self.video} {[len(frame) for frame in self.masks]}".encode(errors="replace")
+
 
 def read_mask(path: Path) -> Image:
     """1 on the object; (height, width). It may be white, coloured, or marked with ones."""
@@ -105,11 +115,14 @@ def read_fbms(folder: Path) -> list[MaskedVideo]:
 
 
 @dataclass(frozen=True)
-class _Masks:
+class _MaskFiles:
     paths: Sequence[Path]
 
     def __call__(self, index: int) -> Image:
         return read_mask(self.paths[index])
+
+    def files(self) -> Iterable[str]:
+        return map(str, self.paths)
 
 
 def as_tracks(videos: Iterable[MaskedVideo]) -> list[Track]:
@@ -125,7 +138,7 @@ def as_tracks(videos: Iterable[MaskedVideo]) -> list[Track]:
                     np.array(numbers),
                     np.array(list(boxes.values()), dtype=np.float64),
                     ImageFiles(video.images[0].parent, [video.images[n].name for n in boxes]),
-                    _Masks([masks[n] for n in boxes]),
+                    _MaskFiles([masks[n] for n in boxes]),
                 )
                 tracks.append(track)
     return tracks

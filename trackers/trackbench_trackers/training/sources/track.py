@@ -1,8 +1,9 @@
 """What every training set is read into."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +11,27 @@ from numpy.typing import NDArray
 from trackbench import Box, Image, read_image
 
 
+class Images(Protocol):
+    """Images or masks by index, which are read only when asked for."""
+
+    def __call__(self, index: int) -> Image: ...
+
+    def files(self) -> Iterable[str]:
+        """Return the paths of the files that they are read from."""
+
+
 @dataclass(frozen=True)
 class ImageFiles:
-    """Images by index. Names are text, because millions of `Path`s would take gigabytes."""
+    """The images in a folder. Names are text, because millions of `Path`s would take gigabytes."""
 
     folder: Path
     names: Sequence[str]
 
     def __call__(self, index: int) -> Image:
         return read_image(self.folder / self.names[index])
+
+    def files(self) -> Iterable[str]:
+        return (f"{self.folder}/{name}" for name in self.names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +48,8 @@ class Track:
     video: str
     frame_numbers: NDArray[np.int64]
     boxes: NDArray[np.float64]
-    images: Callable[[int], Image]
-    masks: Callable[[int], Image] | None = None
+    images: Images
+    masks: Images | None = None
     is_relative: bool = False
     tag_changes: tuple[int, ...] = ()
 
@@ -53,3 +66,14 @@ class Track:
         unit = np.tile(image.shape[1::-1], 2) if self.is_relative else 1
         x, y, width, height = (self.boxes[index] * unit).tolist()
         return image, (x, y, width, height)
+
+    def image_files(self) -> Iterable[str]:
+        return self.images.files()
+
+    def mask_files(self) -> Iterable[str]:
+        return self.masks.files() if self.masks else ()
+
+    def annotations(self) -> bytes:
+        """Return everything but the pixels, in a form that can be compared."""
+        numbers = np.concatenate([self.frame_numbers, self.boxes.ravel(), self.tag_changes])
+        return f"{self.video} {len(self)} ".encode(errors="replace") + numbers.tobytes()
