@@ -33,9 +33,9 @@ def test_responses_compare_the_exemplar_with_each_window():
     torch.testing.assert_close(cosine(exemplar, searches), cosines.view(3, 17, 17))
     windows = functional.unfold(searches, 5).view(3, 8, 25, 17, 17)
     by_cell = functional.cosine_similarity(windows, exemplar.view(1, 8, 25, 1, 1))
-    torch.testing.assert_close(Response("cellwise")(exemplar, searches), by_cell.mean(1))
-    torch.testing.assert_close(Response("cellwise", 0.1)(exemplar, searches), by_cell[:, 12])
-    torch.testing.assert_close(Response("standardised")(exemplar, searches), standardised)
+    torch.testing.assert_close(Response("cellwise", 5)(exemplar, searches), by_cell.mean(1))
+    torch.testing.assert_close(Response("cellwise", 5, 0.1)(exemplar, searches), by_cell[:, 12])
+    torch.testing.assert_close(Response("standardised", 5)(exemplar, searches), standardised)
 
 
 def test_it_follows_a_shift_and_a_zoom(tracker, scene):

@@ -17,6 +17,7 @@ from trackbench_trackers.siamvgg_rt import training as siamvgg_rt
 from trackbench_trackers.siamvgg_rt.recipes import SIAMVGG_RT
 from trackbench_trackers.training import trainer
 from trackbench_trackers.training.loop import Examples, Training
+from trackbench_trackers.training.options import TrainingOptions
 from trackbench_trackers.weights.checkpoint import load_checkpoint
 
 pytestmark = pytest.mark.usefixtures("small_sets")

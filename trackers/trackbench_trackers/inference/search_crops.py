@@ -1,13 +1,15 @@
 """Cut search crops out of frames: with OpenCV on a CPU, and with tensors on any other device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from trackbench import Image
 from trackbench_trackers.inference.crops import crop, mean_colour
+from trackbench_trackers.inference.graphs import replayed
 from trackbench_trackers.inference.layers import as_batch
 
 FIRST_CAPACITY_PX = 3840 * 2160
@@ -90,9 +92,49 @@ class GpuCropper:
         return blended.round().clamp(0, 255).byte().flatten(0, 1).permute(0, 3, 1, 2)
 
 
-def cropper_for(
-    slots: int, scales: int, size_px: int, device: torch.device
-) -> CpuCropper | GpuCropper:
-    if device.type == "cpu":
-        return CpuCropper(slots, scales, size_px)
-    return GpuCropper(slots, scales, size_px, device)
+class CropSearch:
+    """Cuts the search crops of several videos, and runs a tracker's tensor code on them all.
+
+    On a GPU, both replay as one CUDA graph, so that a frame waits for the device only once.
+
+    Args:
+        search: Takes the crops (slots · scales, 3, size, size). Returns a few numbers for each
+            slot, and each slot's score maps. It must keep to the rules of `graphs.replayed`.
+    """
+
+    def __init__(
+        self,
+        search: Callable[[Tensor], tuple[Tensor, Tensor]],
+        slots: int,
+        scales: int,
+        size_px: int,
+        device: torch.device,
+    ) -> None:
+        self._search, self._device = search, device
+        self._cropper: CpuCropper | GpuCropper
+        if device.type == "cpu":
+            self._cropper = CpuCropper(slots, scales, size_px)
+        else:
+            self._cropper = GpuCropper(slots, scales, size_px, device)
+        self._record()
+
+    def load(
+        self, slot: int, image: Image, centre: Sequence[float], sides: Sequence[float]
+    ) -> None:
+        """Give a slot its next frame, with the centre and the sides of the crops to cut from it."""
+        if self._cropper.load(slot, image, centre, sides):
+            self._record()
+
+    def run(self) -> NDArray[np.float64]:
+        """Search the crops of every slot, and return the numbers found; (slots, numbers)."""
+        numbers, self._maps = self._step()
+        return numbers.cpu().numpy().astype(np.float64)
+
+    @property
+    def score_maps(self) -> NDArray[np.float32]:
+        """The first slot's maps from the last search; (maps, side, side)."""
+        return self._maps[0].cpu().numpy()
+
+    @torch.inference_mode()
+    def _record(self) -> None:
+        self._step = replayed(lambda: self._search(self._cropper.crops()), self._device)

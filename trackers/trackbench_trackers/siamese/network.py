@@ -2,8 +2,6 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -46,6 +44,7 @@ def alexnet(batch_norm: bool) -> nn.Sequential:
 
 
 BACKBONES = {"siamvgg": vgg, "siamfc": alexnet}
+EXEMPLAR_CELLS = {"siamvgg": 5, "siamfc": 6}
 
 
 def correlate(exemplars: Tensor, searches: Tensor) -> Tensor:
@@ -69,39 +68,74 @@ def cosine(exemplars: Tensor, searches: Tensor) -> Tensor:
     return correlate(units, searches) * energy.clamp(min=1e-12).rsqrt()
 
 
-def cellwise(exemplars: Tensor, searches: Tensor, focus: float) -> Tensor:
-    """The mean of each cell's own cosine, so that a few loud cells cannot decide a match.
+def cell_weights(side: int, focus: float) -> Tensor:
+    """Return Gaussian weights that count an exemplar's middle above its context.
 
-    A Gaussian with a deviation of `focus` cells weighs the exemplar's middle above its context.
+    Args:
+        side: Of the exemplar's map, in cells.
+        focus: The Gaussian's deviation, in cells. Infinity weighs all cells alike.
+
+    Returns:
+        Weights that add up to 1; (side, side).
+
+    >>> cell_weights(3, focus=1)[1]
+    tensor([0.1238, 0.2042, 0.1238])
     """
-    side = exemplars.shape[-1]
-    squares = (torch.arange(side, device=exemplars.device) - (side - 1) / 2) ** 2
+    squares = (torch.arange(side) - (side - 1) / 2) ** 2
     weights = (-(squares[:, None] + squares) / (2 * focus**2)).exp()
-    weighted = functional.normalize(exemplars, dim=-3) * (weights / weights.sum())
+    return weights / weights.sum()
+
+
+def cellwise(exemplars: Tensor, searches: Tensor, weights: Tensor) -> Tensor:
+    """Average the cosines between an exemplar's cells and those of every window of a search map.
+
+    A few cells with a large norm can then not decide a match.
+
+    Args:
+        exemplars: (…, channels, k, k).
+        searches: (…, channels, s, s).
+        weights: Each exemplar cell's share of the mean; (k, k).
+
+    Returns:
+        Means from −1 to 1; (…, s − k + 1, s − k + 1).
+
+    >>> search = torch.tensor([[[100.0, 1.0], [1.0, -1.0]]])
+    >>> cellwise(torch.ones(1, 2, 2), search, cell_weights(2, math.inf))
+    tensor([[0.5000]])
+    """
+    weighted = functional.normalize(exemplars, dim=-3) * weights
     return correlate(weighted, functional.normalize(searches, dim=-3))
 
 
 class Response(nn.Module):
-    """gain · similarity + bias, where `kind` names the similarity.
+    """Compares embeddings: gain · similarity + bias.
 
-    `plain` is the papers' dot product, and the `COSINES` are ours. `standardised` is the dot
-    product with mean 0 and variance 1 over a batch, or a frame's scales: SiamVGG's authors end
-    with a batch norm, and leave it in training mode while tracking.
+    Args:
+        kind: The similarity. `plain` is the papers' dot product, and the `COSINES` are ours.
+            `standardised` is the dot product with mean 0 and variance 1 over a batch, or over a
+            frame's scales: SiamVGG's authors end with a batch norm, and leave it in training mode
+            while tracking.
+        exemplar_cells: The side of an exemplar's map.
+        focus: For `cellwise`, as in `cell_weights`. None weighs all cells alike.
     """
 
-    def __init__(self, kind: str, focus: float | None = None) -> None:
+    weights: Tensor
+
+    def __init__(self, kind: str, exemplar_cells: int, focus: float | None = None) -> None:
         super().__init__()
         self.kind = kind
-        similarities: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-            "cosine": cosine,
-            "cellwise": partial(cellwise, focus=focus or math.inf),
-        }
-        self._similarity = similarities.get(kind, correlate)
         self.gain = nn.Parameter(torch.ones(1))
         self.bias = nn.Parameter(torch.zeros(1))
+        weights = cell_weights(exemplar_cells, focus or math.inf)
+        self.register_buffer("weights", weights, persistent=False)
 
     def forward(self, exemplars: Tensor, searches: Tensor) -> Tensor:
-        maps = self._similarity(exemplars, searches)
+        if self.kind == "cellwise":
+            maps = cellwise(exemplars, searches, self.weights)
+        elif self.kind == "cosine":
+            maps = cosine(exemplars, searches)
+        else:
+            maps = correlate(exemplars, searches)
         if self.kind == "standardised":
             maps = functional.layer_norm(maps, maps.shape[-3:])
         return self.gain * maps + self.bias
@@ -119,4 +153,4 @@ class SiameseNetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.backbone = BACKBONES[name](batch_norm)
-        self.response = Response(response, focus)
+        self.response = Response(response, EXEMPLAR_CELLS[name], focus)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trackbench import TrackbenchError
-from trackbench_trackers.siamese.search import SearchSettings, SiameseTracker
+from trackbench_trackers.siamese.tracker import SearchSettings, SiameseTracker
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 PUBLISHED = {

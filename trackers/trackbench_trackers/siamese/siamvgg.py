@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trackbench_trackers.siamese.search import SearchSettings, SiameseTracker
+from trackbench_trackers.siamese.tracker import SearchSettings, SiameseTracker
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 

@@ -32,7 +32,7 @@ class OnlineFilters:
     def __init__(self, slots: int, side: int, device: torch.device) -> None:
         self.weights = torch.zeros(slots, KERNEL**2, FILTER_CHANNELS, device=device)
         self._side = side
-        # The last place holds the frame on offer, which has no share.
+        # The last place holds the newest frame, which has no share.
         self._maps = torch.zeros(slots, MEMORY + 1, side**2, FILTER_CHANNELS, device=device)
         self._labels = torch.zeros(slots, MEMORY + 1, side**2, device=device)
         self._shares = np.zeros((slots, MEMORY + 1), dtype=np.float32)
@@ -41,19 +41,19 @@ class OnlineFilters:
         self._descend_again = replayed(self._descend, device)
 
     def start(self, slot: int, maps: Tensor, labels: Tensor) -> None:
-        """Forget a slot's target, and learn a new one from views of its first frame."""
+        """Forget a slot's target, and learn a new one from crops of its first frame."""
         count = self._first_counts[slot] = len(maps)
         self._maps[slot, :count], self._labels[slot, :count] = maps, labels
-        self._shares[slot] = (np.arange(MEMORY + 1) < count) / count
+        self._shares[slot, :count], self._shares[slot, count:] = 1 / count, 0
         self.weights[slot] = self._accepted[slot] = 0
         self._learn([slot], FIRST_ROUNDS)
 
-    def offer(self, maps: Tensor, labels: Tensor) -> None:
+    def hold(self, maps: Tensor, labels: Tensor) -> None:
         """Hold each slot's newest frame, until it is known whether the target was in it."""
         self._maps[:, -1], self._labels[:, -1] = maps, labels
 
     def accept(self, slots: Sequence[int]) -> None:
-        """The target was in these slots' offered frames. Every few of them are learnt."""
+        """The target was in these slots' held frames. Every few of them are learnt."""
         self._accepted[list(slots)] += 1
         due = [slot for slot in slots if self._accepted[slot] % LEARN_EVERY == 0]
         for slot in due:
@@ -84,8 +84,9 @@ class OnlineFilters:
         return taps.transpose(1, 2).flatten(2) @ self._maps.flatten(1, 2)
 
     def _learn(self, slots: list[int], rounds: int) -> None:
-        is_learning = np.isin(np.arange(len(self._shares)), slots)[:, None]
-        self._active_shares.copy_(torch.from_numpy(self._shares * is_learning), non_blocking=True)
+        shares = np.zeros_like(self._shares)  # A slot without shares does not change.
+        shares[slots] = self._shares[slots]
+        self._active_shares.copy_(torch.from_numpy(shares), non_blocking=True)
         for _ in range(rounds):
             self._descend_again()
 
@@ -94,10 +95,10 @@ class OnlineFilters:
         scores, is_target = self.scores(self._maps, self.weights), self._labels > BACKGROUND
         is_learning = self._active_shares.any(1)
         for _ in range(STEPS):
-            counted = self._active_shares[..., None] * (is_target | (scores > 0))
+            counted = torch.where(is_target | (scores > 0), self._active_shares[..., None], 0)
             gradient = self._gradient(counted * (scores - self._labels)) + RIDGE * self.weights
             change, slope = self.scores(self._maps, gradient), gradient.square().sum((1, 2))
             curvature = (counted * change.square()).sum((1, 2)) + RIDGE * slope
-            length = (is_learning * slope / curvature.clamp(min=1e-12))[:, None, None]
+            length = torch.where(is_learning, slope / curvature.clamp(min=1e-12), 0)[:, None, None]
             self.weights -= length * gradient
             scores -= length * change
