@@ -1,1 +1,1 @@
-"""From an image to features: crops, and fast ways to run convolutions on the hardware at hand."""
+"""From an image to features: crops, number formats, int8 and CUDA graphs."""

@@ -10,10 +10,10 @@ WARM_UPS = 3
 
 
 def replayed(work: Callable[[], Result], device: torch.device) -> Callable[[], Result]:
-    """`work`, warmed up and, on CUDA, recorded.
+    """Warm `work` up, and return a function that does it again. On CUDA that replays a recording.
 
-    It must only read and write tensors that stay in place, and must not wait for the device. Each
-    replay overwrites the tensors that the last one returned.
+    `work` must only read and write tensors that stay in place, and must not wait for the device.
+    Each replay overwrites the tensors that the last one returned.
     """
     if device.type != "cuda":
         work()

@@ -69,10 +69,21 @@ def calibrate(layers: nn.Sequential, batches: Sequence[Tensor]) -> tuple[Calibra
 
 
 def quantise(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:
-    """Whole numbers within ±`limit`, and each output's scale, whose product is near `weight`.
+    """Round a layer's weights to whole numbers, with a scale for each output.
 
-    Neighbouring activations are alike, so errors that cancel within a kernel cancel in the output.
-    Each kernel is therefore rounded such that its sum is rounded too.
+    Neighbouring activations are alike, so roundings that cancel within a kernel cancel in the
+    output. Each kernel is therefore rounded such that its sum is rounded too.
+
+    Args:
+        weight: (outputs, inputs, …).
+        limit: The largest magnitude of a whole number.
+
+    Returns:
+        Whole numbers shaped like `weight`, and scales (outputs, 1, …). Their product is near it.
+
+    >>> integers, scale = quantise(torch.tensor([[[4.0, 1.4, 1.3, 1.3]]]), limit=4)
+    >>> integers.tolist(), scale.item()
+    ([[[4.0, 2.0, 1.0, 1.0]]], 1.0)
     """
     taps = weight.reshape(*weight.shape[:2], -1)
     scale = taps.abs().amax((1, 2), keepdim=True).clamp(min=1e-12) / limit
@@ -81,7 +92,9 @@ def quantise(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:
     shortfall = error.sum(2, keepdim=True).round()
     direction = shortfall.sign()
     rank = (error * direction).argsort(dim=2, descending=True, stable=True).argsort(dim=2)
-    adjusted = (rounded + direction * (rank < shortfall.abs())).clamp(-limit, limit)
+    adjusted = torch.where(rank < shortfall.abs(), rounded + direction, rounded).clamp(
+        -limit, limit
+    )
     return adjusted.view(weight.shape), scale.view(-1, *[1] * (weight.dim() - 1))
 
 
@@ -153,7 +166,7 @@ class Int8Layers:
 
 
 def _integer_reader(following: list[tuple[str, nn.Module]]) -> str | None:
-    """The next convolution, if it and all layers before it can take integers."""
+    """Return the next convolution's name, if it and all layers before it can take integers."""
     for name, layer in following:
         if not isinstance(layer, nn.ReLU | nn.MaxPool2d):
             return name if isinstance(layer, nn.Conv2d) and layer.kernel_size != (1, 1) else None
@@ -263,7 +276,7 @@ def _checked_convolution(
 
 
 def _max_pool(layer: nn.MaxPool2d, features: Tensor) -> Tensor:
-    """Unpadded pooling, one axis at a time; torch's own refuses uint8 maps of over 255 cells."""
+    """Pool without padding, one axis at a time; torch refuses uint8 maps of over 255 cells."""
     size, stride = layer.kernel_size, layer.stride
     assert isinstance(size, int)
     assert isinstance(stride, int)

@@ -1,4 +1,4 @@
-"""Rearrange a sequence of named layers."""
+"""The first layer of every network, and functions that rearrange named layers."""
 
 from collections import OrderedDict
 from itertools import pairwise
@@ -19,7 +19,16 @@ def as_batch(images: NDArray[np.uint8]) -> Tensor:
 
 
 class Standardise(nn.Module):
-    """A network's first layer: takes 0–255 pixels, so a checkpoint carries its own input scale."""
+    """Subtracts a mean from 0–255 pixels, and divides by a deviation.
+
+    It is a network's first layer, so that a checkpoint carries its own input scale.
+
+    Args:
+        mean, std: Of red, green and blue, for pixels from 0 to 1.
+
+    >>> Standardise((0.5,) * 3, (0.25,) * 3)(torch.full((3, 1, 1), 255)).flatten()
+    tensor([2., 2., 2.])
+    """
 
     mean: Tensor
     std: Tensor
@@ -27,7 +36,6 @@ class Standardise(nn.Module):
     def __init__(
         self, mean: tuple[float, ...] = IMAGENET_MEAN, std: tuple[float, ...] = IMAGENET_STD
     ) -> None:
-        """Both are given for pixels from 0 to 1."""
         super().__init__()
         self.register_buffer("mean", 255 * torch.tensor(mean))
         self.register_buffer("std", 255 * torch.tensor(std))
@@ -37,14 +45,14 @@ class Standardise(nn.Module):
 
 
 def split_at(layers: nn.Sequential, name: str) -> tuple[nn.Sequential, nn.Sequential]:
-    """The layers before `name`, and the rest. They share their weights with the whole."""
+    """Return the layers before `name`, and the rest. They share their weights with the whole."""
     named = list(layers.named_children())
     index = list(dict(named)).index(name)
     return nn.Sequential(OrderedDict(named[:index])), nn.Sequential(OrderedDict(named[index:]))
 
 
 def without_batch_norm(layers: nn.Sequential) -> nn.Sequential:
-    """The same function in evaluation mode, with each batch norm folded into its convolution."""
+    """Return the layers in evaluation mode, with each batch norm folded into its convolution."""
     folded = OrderedDict(layers.eval().named_children())
     for (name, layer), (next_name, following) in pairwise(list(folded.items())):
         if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):

@@ -16,7 +16,7 @@ FIRST_CAPACITY_PX = 3840 * 2160
 
 
 class CpuCropper:
-    """Makes `scales` square crops for each of `slots` videos."""
+    """Cuts a square crop at each of `scales` sizes, for each of `slots` videos."""
 
     def __init__(self, slots: int, scales: int, size_px: int) -> None:
         self._crops = np.zeros((slots, scales, size_px, size_px, 3), dtype=np.uint8)
@@ -24,26 +24,27 @@ class CpuCropper:
     def load(
         self, slot: int, image: Image, centre: Sequence[float], sides: Sequence[float]
     ) -> bool:
-        """Aim a slot at a frame. Returns whether a buffer moved, which outdates a CUDA graph."""
+        """Give a slot a frame. Return whether a buffer moved, which outdates a CUDA graph."""
         (x, y), fill = centre, mean_colour(image)
         for patch, side in zip(self._crops[slot], sides, strict=True):
             patch[:] = crop(image, (x, y), (side, side), len(patch), fill)
         return False
 
     def crops(self) -> Tensor:
-        """(slots · scales, 3, size, size)"""
+        """Return every slot's crops; (slots · scales, 3, size, size)."""
         return as_batch(self._crops.reshape(-1, *self._crops.shape[2:]))
 
 
 class GpuCropper:
-    """`CpuCropper` for a GPU. A frame is uploaded once, and `crops` reads only fixed buffers.
+    """Does what `CpuCropper` does, with tensors. Untested on a GPU: it has only run on CPUs.
 
-    Frames lie flat and their sizes are data, so one CUDA graph serves videos of any size.
+    A frame is uploaded once, and `crops` reads only fixed buffers. Frames are stored flat and their
+    sizes are data, so one CUDA graph serves videos of any size.
     """
 
     def __init__(self, slots: int, scales: int, size_px: int, device: torch.device) -> None:
         self._device = device
-        # Width, height, centre, fill colour, and the side of each patch.
+        # Width, height, centre, fill colour, and the side of each crop.
         self._staged_windows, self._windows = self._buffers((slots, 7 + scales), torch.float32)
         self._staged, self._frames = self._buffers((slots, FIRST_CAPACITY_PX, 3), torch.uint8)
         self._offsets = (torch.arange(size_px, device=device) - (size_px - 1) / 2) / size_px
@@ -82,7 +83,7 @@ class GpuCropper:
         before, limits = places.floor(), sizes[..., None, None]
         indices = torch.stack([before, before + 1], dim=-1).flatten(3)
         weights = torch.stack([1 - (places - before), places - before], dim=-1).flatten(3)
-        weights = weights * ((indices >= 0) & (indices < limits))
+        weights = torch.where((indices >= 0) & (indices < limits), weights, 0)
         columns, rows = indices.minimum(limits - 1).clamp(min=0).long().unbind(1)
         flat = rows[..., None] * limits[:, :1].long() + columns[..., None, :]
         fills = fills[:, None, None, None]

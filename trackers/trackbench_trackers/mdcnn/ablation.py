@@ -63,7 +63,10 @@ def ablate(
     dataset: str,
     sequences: Sequence[str] | None,
 ) -> pd.DataFrame:
-    """A row for each number of layers: the main score with each tracking seed, and the mean."""
+    """Train and track with each number of `layers` transferred, in the folder `options.out`.
+
+    Returns a row for each number: the main score with each tracking seed, and their mean.
+    """
     # A mistyped name must not wait for the training.
     trackbench.open_dataset(dataset, options.data, sequences)
     _check_conditions(options, recipe)

@@ -1,5 +1,7 @@
 """The salience paper's sample allocation: similar frames form groups, whose middles count most."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,17 +13,31 @@ LONGEST_GROUP = 50
 
 
 def groups(track: Track) -> list[range]:
-    """Runs of frames, cut where the tags change or, without tags, where the target's size has.
+    """Cut a track into groups of similar frames. The paper names no method.
 
-    The paper names no method. Long spans are cut into equal chunks.
+    A group ends where the tags change or, without tags, where the target's size has. A long one is
+    cut into equal parts.
+
+    Args:
+        track: Only its boxes and tag changes are used.
+
+    Returns:
+        Each group's indices in the track.
+
+    >>> boxes = np.array([(0, 0, width, 20) for width in (20, 22, 40)])
+    >>> groups(Track("video", np.arange(3), boxes, images=None))
+    [range(0, 2), range(2, 3)]
     """
     cuts, sides = [0, *track.tag_changes], np.log(track.boxes[:, 2:])
-    for index in range(0 if track.tag_changes else len(track)):
-        if np.abs(sides[index] - sides[cuts[-1]]).max() > np.log(SIZE_CHANGE):
-            cuts.append(index)
+    if not track.tag_changes:
+        for index in range(len(track)):
+            if np.abs(sides[index] - sides[cuts[-1]]).max() > np.log(SIZE_CHANGE):
+                cuts.append(index)
     spans = np.split(np.arange(len(track)), cuts[1:])
     chunks = (
-        part for span in spans for part in np.array_split(span, -(-len(span) // LONGEST_GROUP))
+        part
+        for span in spans
+        for part in np.array_split(span, math.ceil(len(span) / LONGEST_GROUP))
     )
     return [range(chunk[0], chunk[-1] + 1) for chunk in chunks]
 
@@ -29,10 +45,21 @@ def groups(track: Track) -> list[range]:
 def allocate(
     frames: int, per_frame: int, peak: float = 0.5, spread: float = 0.1
 ) -> NDArray[np.int64]:
-    """Share `frames · per_frame` samples among a group's frames by a Gaussian; (frames,).
+    """Share a group's samples among its frames by a Gaussian.
 
-    `peak` and `spread` are μ and σ as shares of the group. The paper's formula has 0.1 for both,
-    but its text puts the peak in the middle. An infinite spread gives each frame the same.
+    The paper's formula has 0.1 for both μ and σ, but its text puts the peak in the middle.
+
+    Args:
+        frames: How many the group has.
+        per_frame: The mean number of samples.
+        peak: μ, as a share of the group.
+        spread: σ, as a share of the group. Infinity gives each frame the same.
+
+    Returns:
+        Counts that add up to `frames · per_frame`; (frames,).
+
+    >>> allocate(10, 50).tolist()
+    [0, 0, 9, 65, 176, 176, 65, 9, 0, 0]
     """
     squares = (((np.arange(frames) + 0.5) / frames - peak) / spread) ** 2
     weights = np.exp((squares.min() - squares) / 2)
@@ -44,7 +71,7 @@ def allocate(
 
 
 def samples_per_frame(track: Track, peak: float, spread: float) -> NDArray[np.int64]:
-    """How many samples, positive and negative, each frame of a track is allotted."""
+    """Return how many samples, positive and negative, `allocate` gives each frame of a track."""
     return np.concatenate(
         [
             allocate(len(group), POSITIVES_PER_FRAME, peak, spread)

@@ -16,6 +16,7 @@ SMALLEST_SIDE_PX = 10
 
 
 def centred(box: Box) -> Boxes:
+    """Convert a box to its centre and size. A side is at least one pixel."""
     x, y, width, height = box
     return np.array(
         [x + width / 2, y + height / 2, max(width, 1), max(height, 1)], dtype=np.float64
@@ -23,12 +24,24 @@ def centred(box: Box) -> Boxes:
 
 
 def cornered(box: Boxes) -> Box:
+    """Convert a centre and size to a box."""
     x, y, width, height = box.tolist()
     return x - width / 2, y - height / 2, width, height
 
 
 def overlaps(boxes: Boxes, target: Boxes) -> NDArray[np.float64]:
-    """Intersection over union; (n, 4) and (4,) -> (n,)."""
+    """Return each box's intersection over union with the target.
+
+    Args:
+        boxes: Centres and sizes; (n, 4).
+        target: The same; (4,).
+
+    Returns:
+        Overlaps from 0 to 1; (n,).
+
+    >>> overlaps(np.array([[5.0, 5, 10, 5], [50, 5, 10, 10]]), np.array([5.0, 5, 10, 10])).tolist()
+    [0.5, 0.0]
+    """
     sizes, size = boxes[:, 2:], target[2:]
     shared = ((sizes + size) / 2 - np.abs(boxes[:, :2] - target[:2])).clip(
         0, np.minimum(sizes, size)
@@ -56,7 +69,7 @@ class BoxSampler:
     overlap: tuple[float, float] = (0, 1)
 
     def draw(self, target: Boxes, count: int, image_size: tuple[int, ...], rng: Generator) -> Boxes:
-        """Up to `count` boxes: fewer if the image (width, height) leaves little room for them."""
+        """Draw `count` boxes, or fewer if the image (width, height) has little room for them."""
         boxes = np.empty((0, 4))
         for surplus in (2, 4, 8):
             more = self._propose(target, surplus * (count - len(boxes)), np.array(image_size), rng)

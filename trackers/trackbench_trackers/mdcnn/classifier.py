@@ -1,6 +1,7 @@
 """The layers that learn while tracking: fc4, fc5 and a fresh fc6."""
 
 import copy
+import math
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,17 @@ GRADIENT_LIMIT = 10
 
 
 def classification_loss(positives: Tensor, negatives: Tensor) -> Tensor:
-    """Softmax cross-entropy of logits (n, 2), in which column 0 is background and 1 is target."""
+    """Return the softmax cross-entropy of samples on and off the target.
+
+    Args:
+        positives, negatives: Logits (n, 2), in which column 0 is background and 1 is target.
+
+    Returns:
+        The mean over all samples.
+
+    >>> classification_loss(torch.zeros(1, 2), torch.zeros(3, 2))  # log 2
+    tensor(0.6931)
+    """
     logits = torch.cat([positives, negatives]).float()
     is_target = torch.arange(len(logits), device=logits.device) < len(positives)
     return functional.cross_entropy(logits, is_target.long())
@@ -32,18 +43,19 @@ class Classifier:
 
     @torch.no_grad()
     def scores(self, features: Tensor) -> Tensor:
-        """The raw target logit, without dropout; (n, features) -> (n,)."""
+        """Return the raw target logit, without dropout; (n, features) -> (n,)."""
         with self._autocast:
             logits: Tensor = self._layers.eval()(features)
         return logits[:, 1].float()
 
     def optimiser(self, rate: float) -> torch.optim.Optimizer:
+        """Make an optimiser in which the fresh fc6 learns faster than the shared layers."""
         return published_sgd(at_rates({self._shared: rate, self._fc6: FC6_RATE * rate}))
 
     def learn(
         self, optimiser: torch.optim.Optimizer, positives: Tensor, negatives: Tensor, steps: int
     ) -> None:
-        """Each step takes the next positives, and the hardest of the next 1,024 negatives."""
+        """Take steps, each on the next positives and the hardest of the next 1,024 negatives."""
         if not (len(positives) and len(negatives)):
             return
         for some, candidates in zip(
@@ -62,6 +74,6 @@ class Classifier:
 
 
 def _shuffled(count: int, steps: int, size: int) -> Tensor:
-    """Indices from repeated shuffles; (steps, size)."""
-    shuffles = [torch.randperm(count) for _ in range(-(-steps * size // count))]
+    """Return indices from repeated shuffles; (steps, size)."""
+    shuffles = [torch.randperm(count) for _ in range(math.ceil(steps * size / count))]
     return torch.cat(shuffles)[: steps * size].view(steps, size)

@@ -39,7 +39,7 @@ multi_domain_options = combined(
     help="VGG-M or MDNet weights, for the paper recipe's convolutions.  [default: shipped]",
 )
 def mdnet(**options: Any) -> None:
-    """Train MDNet's shared layers. An interrupted run resumes."""
+    """Train MDNet's shared layers. Repeat the command to resume."""
     from trackbench_trackers.mdcnn.training import TRAINER
 
     if options["start"] and options["recipe"] != "paper":
@@ -53,7 +53,7 @@ def mdnet(**options: Any) -> None:
 @SALIENCE
 @click.option("--transferred", type=LAYERS, help="Layers from the salience network.  [default: 3]")
 def salience_mdcnn(**options: Any) -> None:
-    """Train the salience multi-domain CNN's shared layers. An interrupted run resumes."""
+    """Train the salience multi-domain CNN's shared layers. Repeat the command to resume."""
     from trackbench_trackers.mdcnn.training import TRAINER
 
     TRAINER.train(*chosen(SALIENCE_MDCNN, **options))

@@ -28,7 +28,7 @@ OFF_TARGET = BoxSampler("uniform", 2, 1.6, overlap=(0, 0.5))
 MINED_FROM = 3 * NEGATIVES
 COLLAGES = PairSettings(search_px=255, stretch=1.1, is_varied=True, is_deformed=True)
 PART_SHARE = 0.3
-OFF_CENTRE = 0.15  # of the target's size, so that a place in the region gives nothing away
+OFF_CENTRE = 0.15  # of the target's size, so that position does not tell target from background
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
-"""Two ways to extract boxes: convolve a crop of each, or pool them all from one search region."""
+"""Two ways to get boxes' features: convolve a crop of each, or pool them all from one map."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -28,7 +27,7 @@ GRID_POINTS = np.stack(np.meshgrid(_STEPS, _STEPS), axis=-1).reshape(-1, 2)
 
 
 def crops(image: Image, boxes: Boxes, geometry: TrunkGeometry) -> Tensor:
-    """Each box with its context, warped to a square; (n, 3, side, side)."""
+    """Cut out each box with its context, warped to a square; (n, 3, side, side)."""
     patches = np.empty((len(boxes), geometry.crop_px, geometry.crop_px, 3), dtype=np.uint8)
     for patch, (x, y, width, height) in zip(patches, boxes, strict=True):
         extent = (width * geometry.context, height * geometry.context)
@@ -37,13 +36,13 @@ def crops(image: Image, boxes: Boxes, geometry: TrunkGeometry) -> Tensor:
 
 
 def flattened(cells: Tensor) -> Tensor:
-    """(n, channels, 3, 3) as fc4 reads it: cell by cell, the order in which `pool` gathers."""
+    """Flatten (n, channels, 3, 3) for fc4: cell by cell, the order in which `pool` gathers."""
     return cells.permute(0, 2, 3, 1).flatten(1)
 
 
 @dataclass(frozen=True)
 class SearchRegion:
-    """A square of `side_px` around `target`, in which that has the geometry's size."""
+    """A square crop of `side_px` around `target`, scaled so that this has `geometry.target_px`."""
 
     target: Boxes
     geometry: TrunkGeometry
@@ -56,17 +55,18 @@ class SearchRegion:
         return np.asarray(sides / self.geometry.target_px)
 
     def pixels(self, image: Image) -> Tensor:
+        """Cut the search region out of an image; (1, 3, side, side)."""
         (x, y), (width, height) = self.target[:2], self._unit * self.side_px
         return as_batch(crop(image, (x, y), (width, height), self.side_px, GREY)[None])
 
     def cells(self, boxes: Boxes) -> NDArray[np.float32]:
-        """Column and row in the region's map of each box's 3×3 points; (n, 9, 2)."""
+        """Return the column and row in the map of each box's 3×3 points; (n, 9, 2)."""
         points = boxes[:, None, :2] + GRID_POINTS * self.geometry.spacing * boxes[:, None, 2:]
         inside = (points - self.target[:2]) / self._unit + self.side_px / 2
         return ((inside - self.geometry.first_cell_px) / STRIDE_PX).astype(np.float32)
 
     def covers(self, boxes: Boxes) -> NDArray[np.bool_]:
-        """Whether the map has a box's points. Of a box larger than the map, the centre will do."""
+        """Return whether the map has each box's points or, if the box is larger, its centre."""
         room = self.side_px / 2 - self.geometry.first_cell_px
         margins = np.minimum(self.geometry.spacing * boxes[:, 2:] / self._unit, room / 2)
         reach = np.abs(boxes[:, :2] - self.target[:2]) / self._unit + margins
@@ -74,7 +74,19 @@ class SearchRegion:
 
 
 def pool(maps: Tensor, cells: Tensor) -> Tensor:
-    """Interpolate maps (m, c, side, side) at cells (m, n, 9, 2); -> (m · n, 9 · c)."""
+    """Interpolate maps bilinearly at each box's 3×3 points.
+
+    Args:
+        maps: (m, channels, side, side).
+        cells: Column and row of the points of n boxes in each map; (m, n, 9, 2).
+
+    Returns:
+        Each box's features, point by point; (m · n, 9 · channels).
+
+    >>> maps = torch.tensor([[[[0.0, 2.0], [4.0, 6.0]]]])
+    >>> pool(maps, torch.full((1, 1, 9, 2), 0.5))
+    tensor([[3., 3., 3., 3., 3., 3., 3., 3., 3.]])
+    """
     count, channels, side, _ = maps.shape
     cells = cells.clamp(0, side - 1.001)
     corner = cells.floor()
@@ -95,16 +107,16 @@ def pool(maps: Tensor, cells: Tensor) -> Tensor:
 
 
 class CropFeatures:
-    """The published way. It can extract any box of the image."""
+    """Convolves a crop of each box, as published. It covers every box in the image."""
 
-    def __init__(self, trunk: Trunk, geometry: TrunkGeometry, image: Image, *_: Any) -> None:
+    def __init__(self, trunk: Trunk, geometry: TrunkGeometry, image: Image) -> None:
         self._trunk, self._geometry, self._image = trunk, geometry, image
 
     def covers(self, boxes: Boxes) -> NDArray[np.bool_]:
         return np.ones(len(boxes), dtype=np.bool_)
 
     def extract(self, boxes: Boxes) -> Tensor:
-        """(n, 4) -> (n, features), for n > 0"""
+        """Return the features of at least one box; (n, 4) -> (n, features)."""
         chunks = np.array_split(
             boxes, 1 + len(boxes) * self._geometry.crop_px**2 // CROP_PIXELS_AT_ONCE
         )
@@ -113,7 +125,7 @@ class CropFeatures:
 
 
 class PooledFeatures:
-    """Convolves the region around `target` once. It can extract the boxes that it `covers`.
+    """Convolves the search region around `target` once, and pools the boxes that it `covers`.
 
     A geometry with a scale step also gets a small map for each power of that step in `levels`.
     """
@@ -141,7 +153,7 @@ class PooledFeatures:
         return self._regions[0].covers(boxes)
 
     def extract(self, boxes: Boxes) -> Tensor:
-        """(n, 4) -> (n, features), each from the map that is nearest to it in scale."""
+        """Pool each box from the map that is nearest to it in scale; (n, 4) -> (n, features)."""
         areas = boxes[:, 2:].prod(axis=1)
         mismatches = [
             np.where(region.covers(boxes), np.abs(np.log(areas / region.target[2:].prod())), np.inf)

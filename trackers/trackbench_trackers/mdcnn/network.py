@@ -76,7 +76,7 @@ class MultiDomainNetwork(nn.Module):
         )
 
     def dense_trunk(self) -> nn.Sequential:
-        """The trunk for a whole search region, with the same weights."""
+        """Return the trunk for a whole search region, with the same weights."""
         layers = OrderedDict(self.trunk.named_children())
         if "grid" in layers:
             layers["grid"] = nn.AvgPool2d(3, stride=1, padding=1)
@@ -88,7 +88,7 @@ class MultiDomainNetwork(nn.Module):
 
 
 def linear(inputs: int, outputs: int, bias: float = 0) -> nn.Linear:
-    """A layer as MDNet starts it."""
+    """Make a fully connected layer with MDNet's starting weights."""
     layer = nn.Linear(inputs, outputs)
     nn.init.normal_(layer.weight, std=0.01)
     nn.init.constant_(layer.bias, bias)

@@ -1,6 +1,6 @@
 """Load a multi-domain network from our checkpoints, or from the files of MDNet's authors.
 
-Those files' layouts are known from the code that reads them; the files themselves are untested.
+Those files' formats are known from the code that reads them; the files themselves are untested.
 """
 
 from collections.abc import Mapping

@@ -1,8 +1,7 @@
-"""MDNet's online loop. The numbers are those of its authors' PyTorch code."""
+"""The two multi-domain trackers. The numbers are those of MDNet's PyTorch code."""
 
 from collections import deque
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +56,7 @@ class MultiDomainTracker:
         layers = network.dense_trunk() if is_pooled else network.trunk
         trunk = prepare(layers, calibration, precision, self.device, (1, 3, side, side))
         self.precision = trunk.precision
-        self._features_in = partial(PooledFeatures if is_pooled else CropFeatures, trunk, geometry)
+        self._trunk, self._geometry, self._is_pooled = trunk, geometry, is_pooled
         self._shared = network.shared
         learning = "float32"
         if self.precision != "float32":
@@ -77,6 +76,7 @@ class MultiDomainTracker:
                 )
 
     def init(self, image: Image, box: Box) -> None:
+        """Learn the classifier and the box regressor from samples of the first frame."""
         torch.manual_seed(self._rng.integers(2**63))  # for fc6, shuffles and dropout
         self._target, self._image_size = centred(box), image.shape[1::-1]
         self._frame_number, self._shift = 0, CANDIDATES.shift
@@ -99,7 +99,9 @@ class MultiDomainTracker:
         self._regressor = BoxRegressor(frame.extract(boxes), boxes, self._target)
 
     def update(self, image: Image) -> Box:
+        """Return the target's box in the next frame."""
         self._frame_number += 1
+        # 1. Score candidates around the last box, and move to the mean of the best.
         # Each candidate's centre is in the image, so the search region's must be too.
         self._target[:2] = self._target[:2].clip(0, self._image_size)
         frame = self._features_in(image, self._target, LEVELS)
@@ -111,18 +113,25 @@ class MultiDomainTracker:
         scores, best = self._classifier.scores(features).topk(BEST)
         boxes = candidates[best.tolist()]
         self._target = boxes.mean(axis=0)
+        # 2. If the target is lost, search more widely, and learn from the recent frames.
         if scores.mean() <= 0:
             self._shift = min(1.1 * self._shift, WIDEST_SHIFT)
             self._learn(SHORT_TERM)
             return cornered(self._target)
 
+        # 3. Otherwise collect samples, and now and then learn from all that are remembered.
         self._shift = CANDIDATES.shift
         self._positives.append(self._extract(frame, self._draw(frame, POSITIVES, 50)))
         self._negatives.append(self._extract(frame, self._draw(frame, NEGATIVES, 200)))
         if self._frame_number % LONG_TERM_EVERY == 0:
             self._learn(LONG_TERM)
-        # The regressed box is only reported. The search goes on from the plain one.
+        # 4. Regress the best boxes. That is only reported: the search goes on from their mean.
         return cornered(self._regressor.refine(features[best], boxes).mean(axis=0))
+
+    def _features_in(self, image: Image, target: Boxes, levels: tuple[int, ...]) -> BoxFeatures:
+        if self._is_pooled:
+            return PooledFeatures(self._trunk, self._geometry, image, target, levels)
+        return CropFeatures(self._trunk, self._geometry, image)
 
     def _draw(self, frame: BoxFeatures, sampler: BoxSampler, count: int) -> Boxes:
         boxes = sampler.draw(self._target, 2 * count, self._image_size, self._rng)

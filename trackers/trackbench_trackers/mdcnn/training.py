@@ -48,7 +48,7 @@ FEATURE_RMS = 4.0
 
 
 class MultiDomainTask(Task):
-    """A network as a recipe starts it. `images` are sample batches, on the device to train on."""
+    """A multi-domain network with its loss, and a last layer (a branch) for each track."""
 
     gradient_limit = GRADIENT_LIMIT
 
@@ -90,7 +90,7 @@ class MultiDomainTask(Task):
         maps, imitation = self._convolve(images), cells.new_zeros(())
         if self._teacher:
             wanted = self._teacher(images)[..., : maps.shape[2], : maps.shape[3]]
-            # Where the teacher is silent, any negative answer is right.
+            # Where the teacher gives zero, any negative output is right.
             residuals = torch.where(wanted > 0, maps - wanted, maps.relu())
             maps, imitation = maps.relu(), DISTILLATION_WEIGHT * residuals.square().mean()
         features = pool(maps, cells) if self.recipe.region_px else flattened(maps)
@@ -127,7 +127,7 @@ class MultiDomainTask(Task):
 
     @torch.no_grad()
     def checkpoint(self) -> Checkpoint:
-        """The shared layers, without the branches."""
+        """Return the shared layers, without the branches."""
         network, tensors = self.network, dict(self.network.state_dict())
         if not self.recipe.is_published:
             gain = FEATURE_RMS / _rms(network.dense_trunk(), self._images)
@@ -167,7 +167,7 @@ def _from_salience(
 
 
 def _teacher(images: list[Tensor], vgg16: Path) -> PreparedLayers:
-    """VGG-16's conv9 at the cells of `mdnet`'s dense map, with channels of a like size."""
+    """Make VGG-16's conv9 a function on the cells of `mdnet`'s dense map, with evened channels."""
     layers, _ = split_at(vgg_blocks(4, padded=True), "conv10")
     start_from_imagenet(layers, vgg16)
     side_px = images[0].shape[-1]

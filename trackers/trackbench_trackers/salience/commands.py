@@ -17,7 +17,7 @@ HEADINGS = ("Overall error", "Average error", "MAE", "F-measure")
 @training_options("checkpoints/salience.safetensors")
 @click.option("--steps", type=POSITIVE)
 def train(**options: Any) -> None:
-    """Train the salience network, starting from VGG-16. An interrupted run resumes."""
+    """Train the salience network, starting from VGG-16. Repeat the command to resume."""
     from trackbench_trackers.salience.training import TRAINER
 
     TRAINER.train(*chosen(SALIENCE, **options))

@@ -37,7 +37,7 @@ class Salience:
 
 
 def find_videos(path: Path, masks: Path | None) -> list[MaskedVideo]:
-    """An image, a folder of stills or of video folders, or a training set. Masks may be absent."""
+    """Read an image, a folder of stills or of videos, or a training set, with masks if given."""
     if path.is_file():
         groups = [[path]]
     else:
@@ -61,7 +61,7 @@ def find_videos(path: Path, masks: Path | None) -> list[MaskedVideo]:
 
 
 def write_maps(salience: Salience, videos: Sequence[MaskedVideo], out: Path) -> list[Histogram]:
-    """Write a PNG per image under `out`, and return the histogram of each video that has masks."""
+    """Write a PNG per image under `out`, and return the histogram of each video with masks."""
     destinations, histograms = _destinations(videos, out), []
     for video in videos:
         frames = []
@@ -70,8 +70,10 @@ def write_maps(salience: Salience, videos: Sequence[MaskedVideo], out: Path) -> 
             found = salience(image)
             with replacing(destinations[path]) as draft:
                 draft.write_bytes(cv2.imencode(".png", found)[1].tobytes())
-            frames += [] if segments is None else [histogram(found, segments)]
-        histograms += [pooled(frames)] if frames else []
+            if segments is not None:
+                frames.append(histogram(found, segments))
+        if frames:
+            histograms.append(pooled(frames))
     return histograms
 
 

@@ -10,7 +10,7 @@ DECODER_CHANNELS = (128, 64, 32, 16)
 
 
 class SalienceNetwork(nn.Module):
-    """Pixels (n, 3, side, side) to logits (n, side, side). It learnt on squares of `side_px`."""
+    """Maps pixels (n, 3, side, side) to logits (n, side, side). It learns at `side_px`."""
 
     def __init__(self, side_px: int) -> None:
         super().__init__()

@@ -36,13 +36,31 @@ class MaskSampler:
         size = np.array(image.shape[1::-1])
         extent = size * rng.uniform(0.75, 1, 2)
         x, y = rng.uniform(extent / 2, size - extent / 2)
-        both = np.dstack([image, (segments > 0) * np.uint8(255)])
+        both = np.dstack([image, np.where(segments > 0, np.uint8(255), np.uint8(0))])
         mirrored = (extent[0] * rng.choice([1, -1]), extent[1])
         patch = crop(both, (x, y), mirrored, self.side_px, mean_colour(image)).transpose(2, 0, 1)
         return patch[:3].copy(), patch[3].copy()
 
 
+def balancing_weights(truth: Tensor) -> Tensor:
+    """Weigh pixels so that the objects of a batch count as much as its background.
+
+    Args:
+        truth: 1 on objects and 0 on the background, in any shape.
+
+    Returns:
+        Each pixel's weight. A class with under 1% of the pixels is weighed as if it had 1%.
+
+    >>> balancing_weights(torch.tensor([1.0, 0.0, 0.0, 0.0, 0.0]))
+    tensor([2.5000, 0.6250, 0.6250, 0.6250, 0.6250])
+    """
+    share = truth.mean().clamp(0.01, 0.99)
+    return torch.lerp(1 / (1 - share), 1 / share, truth) / 2
+
+
 class SalienceTask(Task):
+    """The salience network with its loss: cross-entropy in each pixel."""
+
     def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
         self.recipe, self.network = recipe, SalienceNetwork(recipe.side_px)
@@ -52,11 +70,8 @@ class SalienceTask(Task):
     def forward(self, images: Tensor, masks: Tensor) -> dict[str, Tensor]:
         logits = self.network(images.contiguous(memory_format=torch.channels_last)).float()
         truth = masks / 255
-        share = truth.mean().clamp(0.01, 0.99)
-        weights = torch.lerp(1 / (1 - share), 1 / share, truth) / 2
-        loss = functional.binary_cross_entropy_with_logits(
-            logits, truth, weights if self.recipe.is_published else None
-        )
+        weights = balancing_weights(truth) if self.recipe.is_published else None
+        loss = functional.binary_cross_entropy_with_logits(logits, truth, weights)
         return {"loss": loss, "MAE": (logits.sigmoid() - truth).abs().mean()}
 
     def optimisers(self) -> list[torch.optim.Optimizer]:

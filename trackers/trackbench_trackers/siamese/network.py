@@ -17,9 +17,9 @@ ALEXNET = ((96, 11, 2, 1), (256, 5, 1, 2), (384, 3, 1, 1), (384, 3, 1, 2), (256,
 
 
 def vgg(batch_norm: bool) -> nn.Sequential:
-    """VGG-16's first ten convolutions without padding, then conv11.
+    """Build VGG-16's first ten convolutions without padding, then conv11.
 
-    Maps 127 pixels to 5 cells and 255 to 21. Table 1 prints conv11 as 3×3, but its sizes and
+    They map 127 pixels to 5 cells and 255 to 21. Table 1 prints conv11 as 3×3, but its sizes and
     the paper's text say 1×1.
     """
     layers = vgg_blocks(4, padded=False, batch_norm=batch_norm)
@@ -28,7 +28,7 @@ def vgg(batch_norm: bool) -> nn.Sequential:
 
 
 def alexnet(batch_norm: bool) -> nn.Sequential:
-    """Five convolutions without padding. Maps 127 pixels to 6 cells and 255 to 22."""
+    """Build five convolutions without padding. They map 127 pixels to 6 cells and 255 to 22."""
     layers: OrderedDict[str, nn.Module] = OrderedDict(standardise=Standardise())
     channels = 3
     for number, (width, kernel, stride, groups) in enumerate(ALEXNET, start=1):
@@ -48,9 +48,17 @@ EXEMPLAR_CELLS = {"siamvgg": 5, "siamfc": 6}
 
 
 def correlate(exemplars: Tensor, searches: Tensor) -> Tensor:
-    """Dot product of each exemplar with every window of its search maps.
+    """Take the dot product of each exemplar with every window of its search map.
 
-    (…, c, 5, 5) and (…, c, 21, 21) -> (…, 17, 17), and likewise for other sizes.
+    Args:
+        exemplars: (…, channels, k, k).
+        searches: (…, channels, s, s).
+
+    Returns:
+        A product for each window; (…, s − k + 1, s − k + 1).
+
+    >>> correlate(torch.ones(1, 2, 2), torch.arange(9.0).view(1, 3, 3)).tolist()
+    [[8.0, 12.0], [20.0, 24.0]]
     """
     side = exemplars.shape[-1]
     # One matrix product pairs every exemplar cell with every search cell; a window's dot product
@@ -61,7 +69,20 @@ def correlate(exemplars: Tensor, searches: Tensor) -> Tensor:
 
 
 def cosine(exemplars: Tensor, searches: Tensor) -> Tensor:
-    """`correlate` over both norms, which keeps strong texture from outscoring the target."""
+    """Take the cosine between each exemplar and every window of its search map.
+
+    Unlike the dot product, it does not let strong texture outscore the target.
+
+    Args:
+        exemplars: (…, channels, k, k).
+        searches: (…, channels, s, s).
+
+    Returns:
+        Cosines from −1 to 1; (…, s − k + 1, s − k + 1).
+
+    >>> cosine(torch.ones(1, 2, 2), torch.tensor([[[[9.0, 0.0], [0.0, 0.0]]]]))
+    tensor([[[0.5000]]])
+    """
     units = functional.normalize(exemplars.flatten(-3), dim=-1).view(exemplars.shape)
     squares = searches.square().sum(-3)
     energy = functional.avg_pool2d(squares, exemplars.shape[-1], 1, divisor_override=1)

@@ -1,5 +1,6 @@
 """Everything that decides a Siamese network's weights, given the data and the seed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -35,7 +36,7 @@ class Recipe:
 
     @property
     def steps(self) -> int:
-        return -(-self.pairs // self.batch_size)
+        return math.ceil(self.pairs / self.batch_size)
 
 
 SMALL_SETS = {"davis2016": 2.0, "duts": 3.0}

@@ -1,6 +1,6 @@
 """Load a Siamese network from our checkpoints, or from the files that the papers' authors released.
 
-Those files' layouts are known from the code that writes them; the files themselves are untested.
+Those files' formats are known from the code that writes them; the files themselves are untested.
 """
 
 from collections.abc import Callable, Mapping
@@ -33,7 +33,7 @@ def _siamvgg(state: Mapping[str, Tensor], standardise: Standardise) -> Checkpoin
 
 
 def _siamvgg_vot_entry(path: Path) -> Checkpoint:
-    """The authors' tracker scales its input differently from their training script."""
+    """Read the VOT2018 entry, which scales its input differently from the training script."""
     return _siamvgg(loading.read_hdf5(path), Standardise((0.5,) * 3, (0.25,) * 3))
 
 

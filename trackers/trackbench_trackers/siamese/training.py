@@ -35,24 +35,65 @@ TEACHER = SHIPPED / "siamvgg.safetensors"  # whose features the short SiamFC imi
 
 
 def positive_cells(side: int, device: torch.device) -> Tensor:
-    """The 13 cells around the centre of a response map; (side, side)."""
+    """Mark the 13 cells around the centre of a response map as positive.
+
+    Args:
+        side: Of the map.
+        device: Where to put the result.
+
+    Returns:
+        True within `POSITIVE_RADIUS_CELLS` of the centre; (side, side).
+
+    >>> positive_cells(7, torch.device("cpu")).sum(1).tolist()
+    [0, 1, 3, 5, 3, 1, 0]
+    """
     distance = (torch.arange(side, device=device) - side // 2).abs()
     return distance[:, None] + distance <= POSITIVE_RADIUS_CELLS
 
 
 def soft_margin(logits: Tensor) -> Tensor:
-    """log(1 + exp(−y·v)) in each cell of maps (n, side, side) that are centred on the target."""
+    """Return log(1 + exp(−y·v)) for each score v, where y is 1 in positive cells and else −1.
+
+    Args:
+        logits: Maps that are centred on the target; (n, side, side).
+
+    Returns:
+        Each cell's loss; (n, side, side).
+
+    >>> soft_margin(torch.ones(1, 5, 5))[0, 0]
+    tensor([1.3133, 1.3133, 0.3133, 1.3133, 1.3133])
+    """
     positive = positive_cells(logits.shape[-1], logits.device)
     return functional.softplus(torch.where(positive, -logits, logits))
 
 
 def summed_loss(logits: Tensor) -> Tensor:
-    """The sum over a map's cells."""
+    """Add up `soft_margin` over each map's cells.
+
+    Args:
+        logits: Maps that are centred on the target; (n, side, side).
+
+    Returns:
+        The mean over the maps.
+
+    >>> round(summed_loss(torch.zeros(1, 17, 17)).item(), 1)  # 289 · log 2
+    200.3
+    """
     return soft_margin(logits).sum((1, 2)).mean()
 
 
 def balanced_loss(logits: Tensor) -> Tensor:
-    """The 13 positive cells weigh as much as all the rest."""
+    """Average `soft_margin` so that the 13 positive cells weigh as much as all the rest.
+
+    Args:
+        logits: Maps that are centred on the target; (n, side, side).
+
+    Returns:
+        Half the positive cells' mean loss, plus half the others'.
+
+    >>> balanced_loss(torch.ones(1, 17, 17))  # (0.3133 + 1.3133) / 2
+    tensor(0.8133)
+    """
     positive, losses = positive_cells(logits.shape[-1], logits.device), soft_margin(logits)
     return (losses[:, positive].mean() + losses[:, ~positive].mean()) / 2
 
@@ -61,7 +102,7 @@ LOSSES = {"summed": summed_loss, "balanced": balanced_loss}
 
 
 class SiameseTask(Task):
-    """A network as a recipe starts it. `searches` are sample batches, on the device to train on."""
+    """A Siamese network with its loss. `searches` are sample batches, on the device to train on."""
 
     def __init__(self, recipe: Recipe, searches: list[Tensor], vgg16: Path | None) -> None:
         super().__init__()
@@ -104,13 +145,12 @@ class SiameseTask(Task):
             loss = loss * self.recipe.batch_size
         if self._teacher:
             # AlexNet's map has one more row and column; the others lie within 3 pixels of VGG's.
-            likeness = functional.cosine_similarity(
+            similarity = functional.cosine_similarity(
                 embedded[1][..., :-1, :-1], self._teacher(searches)
             )
-            loss = loss + DISTILLATION_WEIGHT * (1 - likeness.mean())
-        is_hit = positive_cells(logits.shape[-1], logits.device).flatten()[
-            logits.flatten(1).argmax(1)
-        ]
+            loss = loss + DISTILLATION_WEIGHT * (1 - similarity.mean())
+        peaks = logits.flatten(1).argmax(1)
+        is_hit = positive_cells(logits.shape[-1], logits.device).flatten()[peaks]
         return {"loss": loss, "hit rate": is_hit.float().mean()}
 
     def _respond(self, exemplars: Tensor, searches: Tensor) -> Tensor:

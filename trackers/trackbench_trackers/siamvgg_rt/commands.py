@@ -12,7 +12,7 @@ from trackbench_trackers.training.options import POSITIVE, chosen, training_opti
 @training_options("checkpoints/siamvgg-rt.safetensors")
 @click.option("--pairs", type=POSITIVE, help="How many to train on.")
 def train(**options: Any) -> None:
-    """Train the box head of siamvgg-rt on VGG-16. An interrupted run resumes."""
+    """Train the box head of siamvgg-rt on VGG-16. Repeat the command to resume."""
     from trackbench_trackers.siamvgg_rt.training import TRAINER
 
     if options["recipe"] not in SIAMVGG_RT:

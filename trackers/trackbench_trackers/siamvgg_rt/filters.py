@@ -24,9 +24,17 @@ NEW_SHARE, FIRST_SHARE = 0.04, 0.25  # of the memory's weight. The first frame n
 
 
 class OnlineFilters:
-    """A filter for each of `slots` videos, with a memory of square maps of `side` cells.
+    """Keeps a filter for each of `slots` videos, and a memory of square maps of `side` cells.
 
-    Maps are (…, cells, channels), and their labels (…, cells).
+    Maps are (…, cells, channels), and their labels (…, cells). A filter w minimises
+    Σ share · (score − label)² + `RIDGE` · |w|² over the remembered maps. A background cell counts
+    only while its score is above zero.
+
+    >>> filters = OnlineFilters(slots=1, side=2, device=torch.device("cpu"))
+    >>> maps = torch.eye(4, FILTER_CHANNELS)[None]
+    >>> filters.start(0, maps, labels=torch.tensor([[0.0, 1.0, 0.0, 0.0]]))
+    >>> filters.scores(maps[None], filters.weights).argmax().item()
+    1
     """
 
     def __init__(self, slots: int, side: int, device: torch.device) -> None:
@@ -53,7 +61,7 @@ class OnlineFilters:
         self._maps[:, -1], self._labels[:, -1] = maps, labels
 
     def accept(self, slots: Sequence[int]) -> None:
-        """The target was in these slots' held frames. Every few of them are learnt."""
+        """Note that the target was in these slots' held frames, and learn every third of them."""
         self._accepted[list(slots)] += 1
         due = [slot for slot in slots if self._accepted[slot] % LEARN_EVERY == 0]
         for slot in due:
@@ -69,7 +77,19 @@ class OnlineFilters:
             self._learn(due, 1)
 
     def scores(self, maps: Tensor, weights: Tensor) -> Tensor:
-        """Convolve maps (slots, n, cells, channels); -> (slots, n, cells)."""
+        """Convolve each slot's maps with its filter, with zero padding.
+
+        Args:
+            maps: (slots, n, cells, channels).
+            weights: (slots, 25, channels).
+
+        Returns:
+            A score for each cell; (slots, n, cells).
+
+        >>> filters = OnlineFilters(slots=1, side=2, device=torch.device("cpu"))
+        >>> filters.scores(torch.ones(1, 1, 4, 3), torch.ones(1, 25, 3)).tolist()
+        [[[12.0, 12.0, 12.0, 12.0]]]
+        """
         slots, count, cells, _ = maps.shape
         # One matrix product serves all taps; `fold` then shifts and adds them.
         taps = (weights @ maps.flatten(1, 2).mT).view(slots, KERNEL**2, count, cells)
@@ -77,7 +97,7 @@ class OnlineFilters:
         return functional.fold(stacked, self._side, KERNEL, padding=KERNEL // 2).flatten(2)
 
     def _gradient(self, residuals: Tensor) -> Tensor:
-        """The transpose of `scores` on the memory; (slots, memory, cells) -> as `weights`."""
+        """Apply the transpose of `scores` on the memory; (slots, memory, cells) -> as `weights`."""
         slots, count, cells = residuals.shape
         square = residuals.view(slots, count, self._side, self._side)
         taps = functional.unfold(square, KERNEL, padding=KERNEL // 2).view(slots, count, -1, cells)
@@ -91,7 +111,7 @@ class OnlineFilters:
             self._descend_again()
 
     def _descend(self) -> None:
-        """Each step has the length that would be exact if no score crossed zero."""
+        """Take steepest-descent steps, of the length that is exact if no score crosses zero."""
         scores, is_target = self.scores(self._maps, self.weights), self._labels > BACKGROUND
         is_learning = self._active_shares.any(1)
         for _ in range(STEPS):

@@ -20,7 +20,18 @@ DILATIONS = (1, 2, 3, 2, 1)
 
 
 def cell_centres(side: int, device: torch.device) -> Tensor:
-    """x and y of a map's cells, in the crop's pixels; (2, side, side)."""
+    """Return where a map's cells lie in the crop that it was made from.
+
+    Args:
+        side: Of the map, in cells.
+        device: Where to put the result.
+
+    Returns:
+        x and y in the crop's pixels; (2, side, side).
+
+    >>> cell_centres(2, torch.device("cpu"))[0].tolist()
+    [[4.0, 12.0], [4.0, 12.0]]
+    """
     line = (torch.arange(side, device=device) + 0.5) * STRIDE_PX
     return torch.stack(torch.meshgrid(line, line, indexing="xy"))
 
@@ -48,7 +59,7 @@ class BoxHead(nn.Module):
         self.output.bias = nn.Parameter(torch.tensor([-3.0, 1, 1, 1, 1]))
 
     def template(self, projected: Tensor, sizes_px: Tensor) -> Tensor:
-        """Unit vectors at the points of centred boxes (n, 2); (n, 49, 128)."""
+        """Sample unit vectors at the points of centred boxes of `sizes_px` (n, 2); (n, 49, 128)."""
         line = torch.linspace(-GRID_CONTEXT, GRID_CONTEXT, GRID, device=projected.device)
         grid = torch.stack(torch.meshgrid(line, line, indexing="xy"), dim=-1)
         extents = sizes_px[:, None, None] / (projected.shape[-1] * STRIDE_PX)
@@ -63,25 +74,27 @@ class BoxHead(nn.Module):
     def forward(
         self, template: Tensor, sizes_px: Tensor, projected: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Each cell's logit (n, side, side), and the corners of its box (n, 4, side, side)."""
+        """Return each cell's logit (n, side, side) and its box's corners (n, 4, side, side)."""
         count, _, side, _ = projected.shape
         cells = projected.flatten(2).mT
-        likeness = functional.normalize(cells[..., :MATCHED_CHANNELS], dim=2) @ template.mT.to(
+        similarity = functional.normalize(cells[..., :MATCHED_CHANNELS], dim=2) @ template.mT.to(
             cells.dtype
         )
         aspect = (sizes_px[:, 0] / sizes_px[:, 1]).log()[:, None, None].expand(-1, side**2, -1)
-        evidence = torch.cat(
-            [3 * likeness, cells[..., MATCHED_CHANNELS:].relu(), aspect.to(cells.dtype)], 2
+        inputs = torch.cat(
+            [3 * similarity, cells[..., MATCHED_CHANNELS:].relu(), aspect.to(cells.dtype)], 2
         )
-        hidden = self.tower(evidence.view(count, side, side, -1).permute(0, 3, 1, 2))
+        hidden = self.tower(inputs.view(count, side, side, -1).permute(0, 3, 1, 2))
         with torch.autocast(hidden.device.type, enabled=False):  # 16 bits are too few for an edge.
-            answers = self.output(hidden.float())
-        reach, centres = answers[:, 1:].exp() * STRIDE_PX, cell_centres(side, answers.device)
-        return answers[:, 0], torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], dim=1)
+            outputs = self.output(hidden.float())
+        distances, centres = outputs[:, 1:].exp() * STRIDE_PX, cell_centres(side, outputs.device)
+        return outputs[:, 0], torch.cat(
+            [centres - distances[:, :2], centres + distances[:, 2:]], dim=1
+        )
 
 
 class RealTimeNetwork(nn.Module):
-    """`reduce` gives the features that the online filter works on."""
+    """The backbone, the box head, and `reduce`, which makes the online filter's features."""
 
     def __init__(self) -> None:
         super().__init__()

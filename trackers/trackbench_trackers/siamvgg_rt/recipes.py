@@ -1,5 +1,6 @@
 """Everything that decides the weights of `siamvgg-rt`, given the data and the seed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ EXEMPLAR_PX, SEARCH_PX = 88, 176
 
 @dataclass(frozen=True)
 class Recipe:
+    """A way to train. `mix` says how often each source is drawn from."""
+
     mix: Mapping[str, float]
     pairs: int
     learning_rate: float
@@ -20,7 +23,7 @@ class Recipe:
 
     @property
     def steps(self) -> int:
-        return -(-self.pairs // self.batch_size)
+        return math.ceil(self.pairs / self.batch_size)
 
 
 PAIR_SETTINGS = PairSettings(

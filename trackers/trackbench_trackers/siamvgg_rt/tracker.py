@@ -33,7 +33,7 @@ LABEL_PX = 9.0
 MOVE_CONFIDENCE = 0.125
 LEARN_CONFIDENCE = 0.25  # It takes this much to resize, too.
 SHAPE_PENALTY = 0.2
-# The head learnt from masks, whose boxes take in every limb. People draw theirs tighter.
+# The head learnt from masks, whose boxes are wider than those that people draw.
 BOX_SHRINK = 0.95
 SMALLEST_PX = 8
 

@@ -33,7 +33,17 @@ BOX_WEIGHT = 3.0
 
 
 def overlaps(corners: Tensor, truth: Tensor) -> Tensor:
-    """Intersection over union of boxes whose left, top, right and bottom lie along axis 1."""
+    """Return the intersection over union of boxes, in a form that has gradients.
+
+    Args:
+        corners, truth: Boxes whose left, top, right and bottom lie along axis 1.
+
+    Returns:
+        Overlaps from 0 to 1, without that axis.
+
+    >>> overlaps(torch.tensor([[0.0, 0.0, 2.0, 2.0]]), torch.tensor([[0.0, 0.0, 4.0, 2.0]]))
+    tensor([0.5000])
+    """
     near, far = corners.chunk(2, dim=1)
     true_near, true_far = truth.chunk(2, dim=1)
     shared = (far.minimum(true_far) - near.maximum(true_near)).clamp(min=0).prod(1)
@@ -41,13 +51,65 @@ def overlaps(corners: Tensor, truth: Tensor) -> Tensor:
 
 
 def focal_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """Cross-entropy that ignores the cells that are nearly right already; summed."""
+    """Add up cross-entropies, each times |probability − label|.
+
+    The many cells that are nearly right already then count for little.
+
+    Args:
+        logits: In any shape.
+        labels: From 0 to 1, in the same shape.
+
+    Returns:
+        The sum over all cells.
+
+    >>> focal_loss(torch.tensor([0.0, -20.0]), torch.tensor([1.0, 0.0]))  # 0.5 · log 2
+    tensor(0.3466)
+    """
     losses = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none")
     return (losses * (logits.sigmoid() - labels).abs()).sum()
 
 
+def centre_labels(boxes: Tensor, side: int) -> Tensor:
+    """Return the scores that the head should give: a Gaussian on each box's centre.
+
+    Its deviation along each axis is `LABEL_SPREAD` of the box's side, and at least 5 pixels.
+
+    Args:
+        boxes: x, y, width and height in the crop's pixels; (n, 4).
+        side: Of the map, in cells.
+
+    Returns:
+        Labels from 0 to 1; (n, side, side).
+
+    >>> centre_labels(torch.tensor([[0.0, 0.0, 8.0, 8.0]]), 2)[0, 0]
+    tensor([1.0000, 0.2780])
+    """
+    corner, size = boxes[:, :2, None, None], boxes[:, 2:, None, None]
+    distances = cell_centres(side, boxes.device) - corner - size / 2
+    spreads = (LABEL_SPREAD * size).clamp(min=5)
+    return (-(distances / spreads).square().sum(1) / 2).exp()
+
+
+def overlap_loss(found: Tensor, labels: Tensor) -> Tensor:
+    """Average −log(overlap) over the cells with a label above 0.2, weighted by their labels.
+
+    Args:
+        found: The overlap of each cell's box with the true one; (n, side, side).
+        labels: From `centre_labels`; (n, side, side).
+
+    Returns:
+        The mean over the n maps.
+
+    >>> overlap_loss(torch.tensor([[[0.5, 0.01]]]), torch.tensor([[[1.0, 0.1]]]))
+    tensor(0.6931)
+    """
+    weights = torch.where(labels > 0.2, labels, 0)
+    sums = (weights * -found.clamp(min=1e-3).log()).sum((1, 2))
+    return (sums / weights.sum((1, 2)).clamp(min=1e-6)).mean()
+
+
 class BoxTask(Task):
-    """The network as training starts it. `searches` are sample batches, on the right device."""
+    """The network of `siamvgg-rt` with its loss: a score and a box in every cell."""
 
     def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
@@ -76,15 +138,7 @@ class BoxTask(Task):
         self, exemplars: Tensor, searches: Tensor, exemplar_boxes: Tensor, boxes: Tensor
     ) -> dict[str, Tensor]:
         head, sizes = self.network.head, exemplar_boxes[:, 2:]
-        maps = [self._embed(images) * self._gains for images in (exemplars, searches)]
-        # One pass, so that the batch norm sees both kinds of crop as it will when tracking.
-        cells = head.project(torch.cat([one.flatten(2) for one in maps], 2)[..., None])
-        exemplar, search = (
-            part.reshape(len(one), -1, *one.shape[2:])
-            for part, one in zip(
-                cells.split([one[0, 0].numel() for one in maps], 2), maps, strict=True
-            )
-        )
+        exemplar, search = self._project(exemplars, searches)
         template, count = head.template(exemplar, sizes), len(boxes)
         # Some searches also meet another pair's exemplar, and should find nothing.
         extra = int(count * MISMATCHED_SHARE)
@@ -93,18 +147,24 @@ class BoxTask(Task):
             torch.cat([sizes, sizes[count - extra :]]),
             torch.cat([search, search[:extra]]),
         )
+        labels = centre_labels(boxes, logits.shape[-1])
         corner, size = boxes[:, :2, None, None], boxes[:, 2:, None, None]
-        distances = cell_centres(logits.shape[-1], logits.device) - corner - size / 2
-        spreads = (LABEL_SPREAD * size).clamp(min=5)
-        labels = (-(distances / spreads).square().sum(1) / 2).exp()
         found = overlaps(corners[:count], torch.cat([corner, corner + size], 1))
-        weights = labels * (labels > 0.2)
-        misfit = (weights * -found.clamp(min=1e-3).log()).sum((1, 2)) / weights.sum((1, 2)).clamp(
-            min=1e-6
-        )
-        located = focal_loss(logits, functional.pad(labels, (0, 0, 0, 0, 0, extra))) / labels.sum()
+        box_loss = overlap_loss(found, labels)
+        padded_labels = functional.pad(labels, (0, 0, 0, 0, 0, extra))
+        score_loss = focal_loss(logits, padded_labels) / labels.sum()
         chosen = found.flatten(1).gather(1, logits[:count].flatten(1).argmax(1, keepdim=True))
-        return {"loss": located + BOX_WEIGHT * misfit.mean(), "overlap": chosen.mean()}
+        return {"loss": score_loss + BOX_WEIGHT * box_loss, "overlap": chosen.mean()}
+
+    def _project(self, *batches: Tensor) -> list[Tensor]:
+        """Project crops of several sizes in one pass, so that the batch norm sees them all."""
+        maps = [self._embed(images) * self._gains for images in batches]
+        cells = torch.cat([one.flatten(2) for one in maps], 2)[..., None]
+        parts = self.network.head.project(cells).split([one[0, 0].numel() for one in maps], 2)
+        return [
+            part.reshape(len(one), -1, *one.shape[2:])
+            for part, one in zip(parts, maps, strict=True)
+        ]
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         head, rate = self.network.head, self.recipe.learning_rate

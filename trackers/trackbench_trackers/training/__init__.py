@@ -1,1 +1,1 @@
-"""What every trainer shares: data sources, options and the loop."""
+"""What every trainer shares: sources, augmentation, options, the loop and resuming."""

@@ -1,4 +1,4 @@
-"""Layers that a run does not train."""
+"""Layers that do not learn, and layers that start from statistics of the data."""
 
 from collections.abc import Callable, Sequence
 
@@ -34,9 +34,19 @@ def partly_frozen(
 
 
 def principal_components(maps: Tensor, count: int, whitening: float) -> dict[str, Tensor]:
-    """The state of a 1×1 convolution that projects `maps` (n, c, h, w) on their main components.
+    """Make a 1×1 convolution that centres maps and projects them on their main components.
 
-    A `whitening` of 0 keeps the components' variances, and 0.5 makes them all equal.
+    Args:
+        maps: (n, channels, height, width).
+        count: How many components to keep.
+        whitening: 0 keeps the components' variances, and 0.5 makes them all equal.
+
+    Returns:
+        The convolution's `weight` (count, channels, 1, 1) and `bias` (count,).
+
+    >>> maps = torch.tensor([[[[-3.0, 3.0]], [[-4.0, 4.0]]]])
+    >>> principal_components(maps, 1, whitening=0)["weight"].abs().flatten().float()
+    tensor([0.6000, 0.8000])
     """
     cells = maps.transpose(0, 1).flatten(1).double()
     variances, components = torch.linalg.eigh(torch.cov(cells))

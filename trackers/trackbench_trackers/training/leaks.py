@@ -19,7 +19,7 @@ MOST_VIDEOS_COMPARED = 10_000  # per source; each costs the decoding of a frame
 
 
 def leak_warnings(mix: Mix[Item], data: Path) -> Iterator[str]:
-    """A sentence for each benchmark in the mix, and each video that starts like one in `data`."""
+    """Yield a warning for each benchmark in the mix, and each video that starts like a test one."""
     sequences = dict(_first_frames(data))
     for name, items in mix.sources.items():
         if name.lower() in TEST_SETS:
@@ -31,10 +31,10 @@ def leak_warnings(mix: Mix[Item], data: Path) -> Iterator[str]:
             thumbnails = np.array(list(sequences.values()))
             for item in items[:MOST_VIDEOS_COMPARED]:
                 image = item.images(0) if isinstance(item, Track) else read_image(item.images[0])
-                likeness = thumbnails @ _thumbnail(image)
-                if likeness.max() > SAME_PICTURE:
-                    twin = list(sequences)[likeness.argmax()]
-                    yield f"{name}/{item.video} looks like {twin}, a test sequence"
+                similarity = thumbnails @ _thumbnail(image)
+                if similarity.max() > SAME_PICTURE:
+                    match = list(sequences)[similarity.argmax()]
+                    yield f"{name}/{item.video} looks like {match}, a test sequence"
 
 
 def _first_frames(data: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
@@ -48,7 +48,7 @@ def _first_frames(data: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
 
 
 def _thumbnail(image: Image) -> NDArray[np.float32]:
-    """The differences between neighbours in a 16×16 grey copy, as a unit vector."""
+    """Return the differences between neighbours in a 16×16 grey copy, as a unit vector."""
     grey = cv2.resize(
         cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (16, 16), interpolation=cv2.INTER_AREA
     )

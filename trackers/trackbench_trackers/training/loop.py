@@ -53,7 +53,7 @@ class Task(nn.Module, ABC):
 
 @dataclass(frozen=True)
 class Examples(Dataset[tuple[Any, ...]]):
-    """An example depends on the seed and its number alone, and not on who draws it, or when."""
+    """Draws examples by number. Each depends only on the seed, the stream and its number."""
 
     draw: Draw
     seed: int
@@ -63,21 +63,23 @@ class Examples(Dataset[tuple[Any, ...]]):
         return self.draw(number, np.random.default_rng([self.seed, self.stream, number]))
 
     def batches(self, numbers: Iterable[range], workers: int = 0) -> Iterator[list[Tensor]]:
+        """Yield a batch for each range of numbers, drawn in so many other processes."""
         return iter(DataLoader(self, batch_sampler=map(list, numbers), num_workers=workers))
 
     def first_batches(self, count: int, size: int) -> list[list[Tensor]]:
+        """Return the first `count` batches of `size` examples."""
         return list(self.batches(range(n * size, (n + 1) * size) for n in range(count)))
 
 
 def processes() -> tuple[int, int]:
-    """This process's rank, and how many there are."""
+    """Return this process's rank, and how many there are."""
     if distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
     return 0, 1
 
 
 class Training:
-    """One run. Processes share each batch, so their number does not change the recipe."""
+    """Takes a task's steps. Processes share each batch, so their number changes no recipe."""
 
     def __init__(
         self, task: Task, steps: int, batch_size: int, device: torch.device, precision: str
@@ -106,7 +108,7 @@ class Training:
         return len(self.losses)
 
     def remaining(self) -> Iterator[range]:
-        """This process's example numbers, for each step that is left."""
+        """Yield this process's example numbers, for each step that is left."""
         size = self.batch_size
         for step in range(self.step, self.steps):
             yield range(step * size + self._rank, (step + 1) * size, self._processes)

@@ -13,7 +13,7 @@ NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
 class Muon(torch.optim.Optimizer):
-    """For the weights of convolutions that start at random."""
+    """Optimises the weights of convolutions that start at random."""
 
     def __init__(self, weights: Iterable[nn.Parameter], rate: float, momentum: float = 0.9) -> None:
         super().__init__(weights, {"lr": rate, "momentum": momentum})
@@ -29,7 +29,18 @@ class Muon(torch.optim.Optimizer):
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """The matrix with all its singular values moved near 1; quickest if it is wide."""
+    """Move all singular values of a matrix near 1, by five Newton–Schulz steps.
+
+    Args:
+        matrix: Two-dimensional. A wide one is quicker than a tall one.
+
+    Returns:
+        A matrix with the same singular vectors.
+
+    >>> values = orthogonalised(torch.tensor([[10.0, 0.0], [0.0, 1.0]])).diag()
+    >>> [0.6 < value < 1.3 for value in values.tolist()]
+    [True, True]
+    """
     a, b, c = NEWTON_SCHULZ
     matrix = matrix / (matrix.square().sum().sqrt() + 1e-12)
     for _ in range(5):
@@ -39,7 +50,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 def muon_and_adam(module: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
-    """Muon for a module's kernels and matrices, and Adam for its biases and gains."""
+    """Make Muon for a module's kernels and matrices, and Adam for its biases and gains."""
     trained = [parameter for parameter in module.parameters() if parameter.requires_grad]
     return [
         Muon([parameter for parameter in trained if parameter.dim() > 1], rate),

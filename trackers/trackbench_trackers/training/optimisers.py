@@ -10,15 +10,25 @@ Groups = list[dict[str, Any]]
 
 
 def at_rates(rates: Mapping[nn.Module, float]) -> Groups:
-    """Each module's parameters, with its own learning rate."""
+    """Group each module's parameters with its own learning rate."""
     return [{"params": module.parameters(), "lr": rate} for module, rate in rates.items()]
 
 
 def published_sgd(groups: Groups) -> torch.optim.SGD:
-    """With the momentum and weight decay that all the papers here use."""
+    """Make SGD with the momentum and weight decay that all the papers here use."""
     return torch.optim.SGD(groups, momentum=0.9, weight_decay=5e-4, fused=True)
 
 
 def hold_then_decay(progress: float) -> float:
-    """The rate holds for half of the run and then falls linearly to zero."""
+    """Hold the learning rate for half of the steps, and then lower it linearly to zero.
+
+    Args:
+        progress: The share of the steps that is done.
+
+    Returns:
+        What multiplies the rate.
+
+    >>> [hold_then_decay(progress) for progress in (0.25, 0.5, 0.75)]
+    [1.0, 1.0, 0.5]
+    """
     return min(1.0, 2 * (1 - progress))

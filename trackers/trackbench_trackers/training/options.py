@@ -50,7 +50,7 @@ def _ratios(
 
 
 def training_options(out: str) -> Callable[[Command], Command]:
-    """The options for `chosen`. Those without a default override the recipe."""
+    """Add the options that `chosen` reads. Those without a default override the recipe."""
     return combined(
         click.option(
             "--recipe",
@@ -105,6 +105,8 @@ def training_options(out: str) -> Callable[[Command], Command]:
 
 
 def combined(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Make one decorator of several options, in their order."""
+
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)

@@ -16,7 +16,8 @@ class PairSettings:
         shift_px: The most by which the object is off the search crop's centre.
         is_varied: Whether to vary light, colour, sharpness and tilt, and to paste objects that have
             masks on other images. The papers do none of that.
-        is_deformed: Whether objects also tumble, change shape, smear and meet recoloured twins.
+        is_deformed: Whether objects also turn further, change shape, get motion blur and have
+            recoloured copies of themselves as distractors.
         part_share: How often the target is only a part of a pasted object, as a face is.
     """
 

@@ -20,7 +20,7 @@ from trackbench_trackers.training.pair_settings import PairSettings
 from trackbench_trackers.training.sources.mix import Mix, any_of
 from trackbench_trackers.training.sources.track import Track
 
-SHARP = (1, 1)
+NO_BLUR = (1, 1)
 
 
 @dataclass(frozen=True)
@@ -38,25 +38,25 @@ class PairSampler:
         else:
             pair = self._from_video(track, rng)
         images = [image for image, _ in pair]
-        if self.settings.is_varied:
-            quality, order = ImageQuality.draw(rng), rng.choice([1, -1])
-            images = [quality.apply(image, rng)[:, ::order] for image in images]
         boxes = np.array([box for _, box in pair], dtype=np.float32)
-        if self.settings.is_varied and order < 0:
-            boxes[:, 0] = [len(image) for image in images] - boxes[:, 0] - boxes[:, 2]
+        if self.settings.is_varied:
+            quality, is_mirrored = ImageQuality.draw(rng), rng.choice([False, True])
+            images = [quality.apply(image, rng) for image in images]
+            if is_mirrored:
+                images = [image[:, ::-1] for image in images]
+                boxes[:, 0] = [len(image) for image in images] - boxes[:, 0] - boxes[:, 2]
         return *(np.ascontiguousarray(image.transpose(2, 0, 1)) for image in images), *boxes
 
     def collage(
         self, target: TrainingObject, others: Sequence[Track], rng: Generator
     ) -> tuple[Image, Box]:
-        """A search image: the target and a distractor, pasted on another picture.
+        """Paste the target and a distractor on another picture; return that and the target's box.
 
         The distractor keeps a network from simply looking for pasted edges.
         """
         settings = self.settings
-        if (
-            settings.is_deformed and rng.random() < 0.2 and not target.is_part
-        ):  # A twin would hide it.
+        # A copy of the whole object would hide a target that is only a part of it.
+        if settings.is_deformed and rng.random() < 0.2 and not target.is_part:
             distractor = target.recoloured()
         else:
             distractor = TrainingObject.of(any_of(others, rng), 0)
@@ -68,9 +68,9 @@ class PairSampler:
         image = self._background(others, settings.search_px, rng)
         for item, its_window in reversed(layers) if rng.random() < 0.3 else layers:
             length = 2 * round(rng.uniform(3, 10) * settings.exemplar_px / EXEMPLAR_PX) + 1
-            smear = (length, 3) if rng.random() < 0.5 else (3, length)
-            is_smeared = settings.is_deformed and rng.random() < 0.2
-            image = its_window.pasted(item, image, smear if is_smeared else SHARP)
+            blur_px = (length, 3) if rng.random() < 0.5 else (3, length)
+            is_blurred = settings.is_deformed and rng.random() < 0.2
+            image = its_window.pasted(item, image, blur_px if is_blurred else NO_BLUR)
         return image, window.box(target)
 
     def _from_video(self, track: Track, rng: Generator) -> list[tuple[Image, Box]]:
@@ -96,7 +96,7 @@ class PairSampler:
         if rng.random() < 0.5:
             exemplar = window.in_place(target)
         else:
-            exemplar = window.pasted(target, self._background(others, window.size_px, rng), SHARP)
+            exemplar = window.pasted(target, self._background(others, window.size_px, rng), NO_BLUR)
         return [(exemplar, window.box(target)), self.collage(target, others, rng)]
 
     def _shift(self, rng: Generator) -> Any:
@@ -104,10 +104,10 @@ class PairSampler:
 
     def _exemplar_window(self, item: TrainingObject, rng: Generator) -> CropWindow:
         x, y, width, height = enclosing_box(item.outline)
-        side, degrees = exemplar_side(width, height), rng.normal(0, 4) * self.settings.is_varied
-        return CropWindow(
-            (x + width / 2, y + height / 2), (side, side), self.settings.exemplar_px, degrees
-        )
+        centre, side = (x + width / 2, y + height / 2), exemplar_side(width, height)
+        tilt = rng.normal(0, 4)  # Drawn even if unused, or a seed would give other weights.
+        degrees = tilt if self.settings.is_varied else 0.0
+        return CropWindow(centre, (side, side), self.settings.exemplar_px, degrees)
 
     def _search_window(self, item: TrainingObject, shift_px: Any, rng: Generator) -> CropWindow:
         settings, (x, y, width, height) = self.settings, enclosing_box(item.outline)

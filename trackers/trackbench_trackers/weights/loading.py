@@ -69,11 +69,12 @@ class NetworkLoader(Generic[Network]):
 
 
 def read_pytorch(path: Path) -> Any:
+    """Read a file of `torch.save`, if it holds only tensors and plain values."""
     return torch.load(path, map_location="cpu", weights_only=True)
 
 
 def read_hdf5(path: Path) -> dict[str, Tensor]:
-    """The datasets at the top of the file."""
+    """Read the arrays at the top of an HDF5 file."""
     try:
         import h5py
     except ImportError:
@@ -85,13 +86,13 @@ def read_hdf5(path: Path) -> dict[str, Tensor]:
 
 
 def read_matlab(path: Path) -> dict[str, Any]:
-    """Its variables, with structures as dictionaries and without axes of length one."""
+    """Read a file's variables, with structures as dictionaries and no axes of length one."""
     from scipy.io import loadmat
 
     return dict(loadmat(path, simplify_cells=True))
 
 
 def from_matconvnet(array: Any) -> Tensor:
-    """An array as torch has it: filters go from (h, w, in, out) to (out, in, h, w)."""
+    """Convert an array for torch: filters go from (h, w, in, out) to (out, in, h, w)."""
     tensor = torch.tensor(np.atleast_1d(array), dtype=torch.float32)
     return tensor.permute(3, 2, 0, 1) if tensor.dim() == 4 else tensor

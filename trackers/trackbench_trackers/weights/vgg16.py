@@ -16,7 +16,7 @@ TORCHVISION_INDICES = (0, 2, 5, 7, 10, 12, 14, 17, 19, 21, 24, 26, 28)
 
 
 def vgg_blocks(count: int, padded: bool, batch_norm: bool = False) -> nn.Sequential:
-    """VGG-16's first blocks, as `conv1`, `relu1`, …, with `pool1`, … between the blocks."""
+    """Build VGG-16's first blocks, as `conv1`, `relu1`, …, with `pool1`, … between blocks."""
     layers: OrderedDict[str, nn.Module] = OrderedDict(standardise=Standardise())
     if padded:  # Zeros would mean black to the int8 path and grey to the others.
         layers["pad"] = nn.ReplicationPad2d(1)
@@ -26,7 +26,7 @@ def vgg_blocks(count: int, padded: bool, batch_norm: bool = False) -> nn.Sequent
             layers[f"pool{block}"] = nn.MaxPool2d(2)
         for width in widths:
             number += 1
-            padding = int(padded and number > 1)
+            padding = 1 if padded and number > 1 else 0
             layers[f"conv{number}"] = nn.Conv2d(channels, width, 3, padding=padding)
             if batch_norm:
                 layers[f"norm{number}"] = nn.BatchNorm2d(width)

@@ -1,4 +1,4 @@
-"""An object in an image, and where it ends up in a crop."""
+"""Crop an object where it is, or paste it on another image."""
 
 from dataclasses import dataclass, replace
 
@@ -17,7 +17,13 @@ UNIT_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 @dataclass(frozen=True)
 class TrainingObject:
-    """A target. `outline` (points, 2) gives its box after any rotation; `mask` cuts it out."""
+    """An object in a training image.
+
+    Attributes:
+        outline: Points on its edge, which give its box after any rotation; (points, 2).
+        mask: 1 on the object, if its source has masks.
+        is_part: Whether the outline is that of a part of what the mask covers.
+    """
 
     image: Image
     outline: NDArray[np.float64]
@@ -26,6 +32,7 @@ class TrainingObject:
 
     @classmethod
     def of(cls, track: Track, index: int) -> "TrainingObject":
+        """Read the object in a track's frame. Without a mask, it is the ellipse in its box."""
         image, box = track.frame(index)
         if track.masks is None:
             size = np.array(box[2:])
@@ -36,7 +43,7 @@ class TrainingObject:
         return cls(image, np.concatenate([pixels, pixels + 1]), mask)
 
     def part(self, rng: Generator) -> "TrainingObject":
-        """An ellipse on the object, more often near its top. The whole is still what is cut out."""
+        """Choose an ellipse on the object, more often near its top. The whole is still pasted."""
         assert self.mask is not None
         pixels = np.argwhere(self.mask[::2, ::2])[:, ::-1] * 2
         centre = pixels[int(len(pixels) * rng.uniform(0.15, 0.95) ** 2)]
@@ -45,17 +52,19 @@ class TrainingObject:
         return replace(self, outline=centre + UNIT_CIRCLE * radii, is_part=True)
 
     def recoloured(self) -> "TrainingObject":
+        """Return the object with its colour channels swapped round."""
         return replace(self, image=np.roll(self.image, 1, axis=2))
 
 
 def enclosing_box(points: NDArray[np.float64]) -> Box:
+    """Return the smallest upright box around points (n, 2)."""
     (left, top), (width, height) = points.min(axis=0).tolist(), np.ptp(points, axis=0).tolist()
     return left, top, width, height
 
 
 @dataclass(frozen=True)
 class CropWindow:
-    """A square crop, as `crops.crop` takes it."""
+    """Where a square crop is taken from: the arguments of `crops.crop`."""
 
     centre: tuple[float, float]
     extent: tuple[float, float]
@@ -63,15 +72,17 @@ class CropWindow:
     degrees: float
 
     def box(self, item: TrainingObject) -> Box:
-        """The item's box in the crop."""
+        """Return the object's box in the crop."""
         matrix = crop_matrix(self.centre, self.extent, self.size_px, self.degrees)
         points = np.linalg.solve(matrix[:, :2], (item.outline - 0.5 - matrix[:, 2]).T).T
         return enclosing_box(points + 0.5)
 
     def in_place(self, item: TrainingObject) -> Image:
+        """Crop the object with its own surroundings."""
         return self._of(item.image, mean_colour(item.image))
 
     def pasted(self, item: TrainingObject, background: Image, blur_px: tuple[int, int]) -> Image:
+        """Crop the object alone, blur it across and down, and paste it on `background`."""
         assert item.mask is not None
         cutout = self._of(np.dstack([item.image, item.mask * np.uint8(255)]), (0.0,) * 3)
         blurred = cv2.blur(cutout, blur_px)

@@ -107,7 +107,7 @@ class _VideoFrames:
 
 
 def read_dataset(name: str, data: Path) -> list[Track]:
-    """A track for each sequence of a dataset that trackers can also run on."""
+    """Make a track of each sequence of a dataset that trackers can also run on."""
     tracks = []
     for sequence in open_dataset(name, data).sequences:
         sequence.check_frames()

@@ -26,7 +26,7 @@ class MaskedVideo:
     masks: Sequence[Sequence[Path]]
 
     def frame(self, index: int) -> tuple[Image, Image]:
-        """An image, and its segments: 0 on the background and 1, 2, … on the objects."""
+        """Read an image and its segments: 0 on the background and 1, 2, … on the objects."""
         image = read_image(self.images[index])
         segments = np.zeros(image.shape[:2], dtype=np.uint8)
         for number, path in enumerate(self.masks[index], start=1):
@@ -47,19 +47,19 @@ class MaskedVideo:
 
 
 def read_mask(path: Path) -> Image:
-    """1 on the object; (height, width). It may be white, coloured, or marked with ones."""
+    """Read a white, coloured or 0/1 mask as 1 on the object; (height, width)."""
     brightness = reduce(np.maximum, read_image(path).transpose(2, 0, 1))
     return np.asarray(brightness > brightness.max() // 2, dtype=np.uint8)
 
 
 def images_in(folder: Path) -> list[Path]:
-    """In the order of their numbers, so that 2 comes before 10."""
+    """List a folder's images in the order of their numbers, so that 2 comes before 10."""
     paths = [path for path in folder.glob("[!.]*") if path.suffix.lower() in IMAGE_SUFFIXES]
     return sorted(paths, key=lambda path: (_numbers(path), path.name))
 
 
 def paired_by_name(images: Sequence[Path], masks: Path) -> list[list[Path]]:
-    """The mask of each image: the file in `masks` with the same name and any image suffix."""
+    """Find each image's mask: the file in `masks` with the same name and any image suffix."""
     by_name = {path.stem.lower(): path for path in images_in(masks)}
     if missing := [path for path in images if path.stem.lower() not in by_name]:
         raise TrackbenchError(f"{missing[0]} has no mask of the same name in {masks}")
@@ -126,7 +126,7 @@ class _MaskFiles:
 
 
 def as_tracks(videos: Iterable[MaskedVideo]) -> list[Track]:
-    """Each object's boxes, without the frames in which it is absent, tiny or wiry."""
+    """Make a track of each object, without the frames in which it is absent, tiny or thin."""
     tracks = []
     for video in videos:
         for masks in zip(*video.masks, strict=True):

@@ -30,6 +30,7 @@ HOLD_OUT_EVERY = 10
 
 
 def read_masked(name: str, data: Path) -> list[MaskedVideo]:
+    """Read the source `data / name`, which must have masks."""
     if videos := _read(MASK_READERS, name, data):
         return videos
     raise TrackbenchError(
@@ -38,6 +39,7 @@ def read_masked(name: str, data: Path) -> list[MaskedVideo]:
 
 
 def read_tracks(name: str, data: Path) -> list[Track]:
+    """Read the source `data / name` as tracks, whatever its layout."""
     if videos := _read(MASK_READERS, name, data):
         tracks = masks.as_tracks(videos)
     else:
@@ -57,6 +59,7 @@ def _read(readers: Mapping[str, Callable[[Path], list[Item]]], name: str, data: 
 
 
 def any_of(items: Sequence[Item], rng: Generator) -> Item:
+    """Choose an item at random."""
     return items[int(rng.integers(len(items)))]
 
 
@@ -71,17 +74,20 @@ class Mix(Generic[Item]):
         return ", ".join(f"{len(items)} of {name}" for name, items in self.sources.items())
 
     def everything(self) -> list[Item]:
+        """Return the items of all sources."""
         return [item for items in self.sources.values() for item in items]
 
     def draw_source(self, rng: Generator) -> Sequence[Item]:
+        """Choose a source by the ratios, and return its items."""
         ratios = np.array([self.ratios[name] for name in self.sources])
         return list(self.sources.values())[rng.choice(len(ratios), p=ratios / ratios.sum())]
 
     def draw(self, rng: Generator) -> Item:
+        """Choose a source by the ratios, and then any of its items."""
         return any_of(self.draw_source(rng), rng)
 
     def split(self) -> tuple["Mix[Item]", "Mix[Item]"]:
-        """What to train on, and every tenth video to validate on. No video is in both."""
+        """Return what to train on, and every tenth video to validate on. No video is in both."""
         training, held_out = {}, {}
         for name, items in self.sources.items():
             held = set(sorted({item.video for item in items})[1::HOLD_OUT_EVERY])

@@ -62,6 +62,7 @@ class Track:
         return self.masks is not None and len(self) == 1
 
     def frame(self, index: int) -> tuple[Image, Box]:
+        """Read an image, and return it with the object's box in pixels."""
         image = self.images(index)
         unit = np.tile(image.shape[1::-1], 2) if self.is_relative else 1
         x, y, width, height = (self.boxes[index] * unit).tolist()
