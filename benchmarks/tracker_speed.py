@@ -1,8 +1,7 @@
-"""Time every built-in tracker beside its float32 reference, in one run on one video."""
+"""Time the built-in trackers on one video, in their automatic precision and in float32."""
 
 import tempfile
 import time
-from functools import partial
 from itertools import pairwise
 
 import click
@@ -15,35 +14,20 @@ from trackbench_trackers.siamese.siamfc import SiamFC
 from trackbench_trackers.siamese.siamvgg import SiamVGG
 from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
 
-FLOAT32 = {"precision": "float32"}
+NETWORKS = {
+    "siamvgg-rt": SiamVGGRealTime,
+    "siamvgg": SiamVGG,
+    "siamfc": SiamFC,
+    "mdnet": MDNet,
+    "salience-mdcnn": SalienceMDCNN,
+}
+FLOAT32_FRAMES = 30  # It is slow, so it gets only the start of the video.
 
 
-def in_crop_mode(kind, device):
-    """It learns the first frame from pooled features: 6,500 crops would take minutes."""
-    tracker = kind(device=device, **FLOAT32)
-    start, crops = tracker.init, kind(device=device, features="crops", **FLOAT32)._features_in
-
-    def init(image, box):
-        start(image, box)
-        tracker._features_in = crops
-
-    tracker.init = init
-    return tracker
-
-
-# Each reference, how many frames it gets, and the trackers that are compared with it.
-FAMILIES = (
-    (partial(SiamVGG, **FLOAT32), 30, (SiamVGG, SiamVGGRealTime, lambda device: Csrt())),
-    (partial(SiamFC, **FLOAT32), 30, (SiamFC,)),
-    (partial(in_crop_mode, MDNet), 10, (MDNet,)),
-    (partial(in_crop_mode, SalienceMDCNN), 1, (SalienceMDCNN,)),
-)
-
-
-def timed(build, device, images, box):
-    """A tracker, and its seconds to be built, to start, and for each later frame."""
+def report(name, kind, images, box, **settings):
+    """Print how long a tracker takes to be built, to start, and for each later frame."""
     moments = [time.perf_counter()]
-    tracker = build(device=device)
+    tracker = kind(**settings)
     moments.append(time.perf_counter())
     tracker.init(images[0], box)
     moments.append(time.perf_counter())
@@ -51,7 +35,11 @@ def timed(build, device, images, box):
         tracker.update(image)
     moments.append(time.perf_counter())
     built, started, tracked = (b - a for a, b in pairwise(moments))
-    return tracker, built, started, tracked / (len(images) - 1)
+    each, precision = tracked / (len(images) - 1), getattr(tracker, "precision", "")
+    print(
+        f"{name:16}{precision:10}{built:9.2f}{started:9.2f}{1000 * each:10.1f}{1 / each:9.2f}",
+        flush=True,
+    )
 
 
 @click.command(help=__doc__)
@@ -64,17 +52,11 @@ def main(data, dataset, sequence, device):
         (video,) = trackbench.open_dataset(dataset, data or empty, [sequence]).sequences
         images, box = list(video.frames.read(0, len(video))), tuple(video.boxes[0])
     print(f"{sequence}, {len(images)} frames, {device}, {torch.get_num_threads()} threads")
-    print(f"{'':32}{'build s':>9}{'init s':>9}{'ms/frame':>10}{'FPS':>9}{'ratio':>8}")
-    for reference, frames, others in FAMILIES:
-        runs = [timed(reference, device, images[: frames + 1], box)]
-        runs += [timed(build, device, images, box) for build in others]
-        for number, (tracker, built, started, each) in enumerate(runs):
-            settings = getattr(tracker, "precision", "") if number else "reference"
-            print(
-                f"{type(tracker).__name__:18}{settings:14}{built:9.2f}{started:9.2f}"
-                f"{1000 * each:10.1f}{1 / each:9.2f}{runs[0][3] / each:7.1f}x",
-                flush=True,
-            )
+    print(f"{'':26}{'build s':>9}{'init s':>9}{'ms/frame':>10}{'FPS':>9}")
+    for name, kind in NETWORKS.items():
+        report(name, kind, images, box, device=device)
+        report(name, kind, images[: FLOAT32_FRAMES + 1], box, device=device, precision="float32")
+    report("opencv-csrt", Csrt, images, box)
 
 
 if __name__ == "__main__":
