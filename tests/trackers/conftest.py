@@ -20,7 +20,7 @@ def scene(demo_root):
 
 @pytest.fixture(scope="session")
 def vgg16(tmp_path_factory):
-    """The salience network's encoder in VGG-16's layout, so that no test downloads anything."""
+    """The salience network's encoder with VGG-16's names, so that no test downloads anything."""
     tensors = load_checkpoint(SHIPPED / "salience.safetensors", "salience").tensors
     layers = {
         f"features.{index}.{part}": tensors[f"encoder.conv{number}.{part}"]

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from builders import otb_video, trajectories
 from trackbench_trackers.mdcnn import allocation, trackers
 from trackbench_trackers.mdcnn.boxes import BoxSampler, centred, overlaps
-from trackbench_trackers.mdcnn.features import CropFeatures, PooledFeatures
+from trackbench_trackers.mdcnn.features import CropExtractor, PooledExtractor
 from trackbench_trackers.mdcnn.regression import BoxRegressor
 from trackbench_trackers.mdcnn.released import LOADERS
 from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
@@ -74,8 +74,8 @@ def test_mdnets_pooled_features_are_those_of_its_crops(scene):
     geometry, target = network.geometry, centred(box)
     on_a_cell = target + np.array([*(16 * target[2:] / geometry.target_px), 0, 0])
     boxes = np.array([target, on_a_cell])
-    cropped = CropFeatures(network.trunk, geometry, image).extract(boxes)
-    pooled = PooledFeatures(network.dense_trunk(), geometry, image, target, ()).extract(boxes)
+    cropped = CropExtractor(network.trunk, geometry, image).extract(boxes)
+    pooled = PooledExtractor(network.dense_trunk(), geometry, image, target, ()).extract(boxes)
     assert torch.cosine_similarity(cropped, pooled).min() > 0.999
 
 

@@ -1,4 +1,4 @@
-"""Our checkpoints, and files written here in the layouts of the authors' releases."""
+"""Our checkpoints, and files written here in the formats of the authors' releases."""
 
 from pathlib import Path
 

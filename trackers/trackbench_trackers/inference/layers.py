@@ -14,7 +14,7 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 def as_batch(images: NDArray[np.uint8]) -> Tensor:
-    """BoxFeatures (n, height, width, 3) images as (n, 3, height, width), without a copy."""
+    """Extractor (n, height, width, 3) images as (n, 3, height, width), without a copy."""
     return torch.from_numpy(images).permute(0, 3, 1, 2)
 
 

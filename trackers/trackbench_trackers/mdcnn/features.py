@@ -106,7 +106,7 @@ def pool(maps: Tensor, cells: Tensor) -> Tensor:
     return sums.view(-1, GRID**2 * channels)
 
 
-class CropFeatures:
+class CropExtractor:
     """Convolves a crop of each box, as published. It covers every box in the image."""
 
     def __init__(self, trunk: Trunk, geometry: TrunkGeometry, image: Image) -> None:
@@ -124,7 +124,7 @@ class CropFeatures:
         return flattened(torch.cat(cells))
 
 
-class PooledFeatures:
+class PooledExtractor:
     """Convolves the search region around `target` once, and pools the boxes that it `covers`.
 
     A geometry with a scale step also gets a small map for each power of that step in `levels`.

@@ -17,12 +17,12 @@ from trackbench_trackers.inference.precision import (
 )
 from trackbench_trackers.mdcnn.boxes import Boxes, BoxSampler, centred, cornered
 from trackbench_trackers.mdcnn.classifier import Classifier
-from trackbench_trackers.mdcnn.features import CropFeatures, PooledFeatures
+from trackbench_trackers.mdcnn.features import CropExtractor, PooledExtractor
 from trackbench_trackers.mdcnn.regression import BoxRegressor
 from trackbench_trackers.mdcnn.released import LOADERS
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
-BoxFeatures = CropFeatures | PooledFeatures
+Extractor = CropExtractor | PooledExtractor
 
 CANDIDATES = BoxSampler("gaussian", 0.6, 1.05)
 POSITIVES = BoxSampler("gaussian", 0.1, 1.3, overlap=(0.7, 1))
@@ -70,46 +70,45 @@ class MultiDomainTracker:
         self.source_files = [weights.absolute()]
         self._rng = np.random.default_rng(seed)
         if is_pooled:  # Kernels are built on first use, which must not fall inside a timed call.
+            blank = np.zeros((side, side, 3), dtype=np.uint8)
             for levels in (FIRST_LEVELS, LEVELS):
-                self._features_in(
-                    np.zeros((side, side, 3), dtype=np.uint8), np.full(4, 64.0), levels
-                )
+                self._extractor_for(blank, np.full(4, 64.0), levels)
 
     def init(self, image: Image, box: Box) -> None:
         """Learn the classifier and the box regressor from samples of the first frame."""
         torch.manual_seed(self._rng.integers(2**63))  # for fc6, shuffles and dropout
         self._target, self._image_size = centred(box), image.shape[1::-1]
         self._frame_number, self._shift = 0, CANDIDATES.shift
-        frame = self._features_in(image, self._target, FIRST_LEVELS)
-        positives = self._extract(frame, self._draw(frame, POSITIVES, 500))
-        near = self._extract(frame, self._draw(frame, FIRST_NEGATIVES, 2500))
-        negatives = torch.cat([near, *self._far_negatives(image, frame)])
+        extractor = self._extractor_for(image, self._target, FIRST_LEVELS)
+        positives = self._extract(extractor, self._draw(extractor, POSITIVES, 500))
+        near = self._extract(extractor, self._draw(extractor, FIRST_NEGATIVES, 2500))
+        negatives = torch.cat([near, *self._far_negatives(image, extractor)])
 
         classifier = self._classifier = Classifier(self._shared, self.device, self._dtype)
         classifier.learn(classifier.optimiser(FIRST_RATE), positives, negatives, FIRST_STEPS)
         self._optimiser = classifier.optimiser(UPDATE_RATE)
         self._positives = deque([positives], LONG_TERM)
         self._negatives = deque(
-            [self._extract(frame, self._draw(frame, NEGATIVES, 200))], SHORT_TERM
+            [self._extract(extractor, self._draw(extractor, NEGATIVES, 200))], SHORT_TERM
         )
 
-        boxes = self._draw(frame, REGRESSED, 1000)
+        boxes = self._draw(extractor, REGRESSED, 1000)
         areas = boxes[:, 2:].prod(axis=1) / self._target[2:].prod()
         boxes = np.vstack([self._target, boxes[(areas >= 1) & (areas <= 2)]])
-        self._regressor = BoxRegressor(frame.extract(boxes), boxes, self._target)
+        self._regressor = BoxRegressor(extractor.extract(boxes), boxes, self._target)
 
     def update(self, image: Image) -> Box:
         """Return the target's box in the next frame."""
         self._frame_number += 1
         # 1. Score candidates around the last box, and move to the mean of the best.
-        # Each candidate's centre is in the image, so the search region's must be too.
+        # Their centres are in the image, so the search region's must be too.
         self._target[:2] = self._target[:2].clip(0, self._image_size)
-        frame = self._features_in(image, self._target, LEVELS)
-        candidates = self._draw(frame, replace(CANDIDATES, shift=self._shift), 256)
+        extractor = self._extractor_for(image, self._target, LEVELS)
+        candidates = self._draw(extractor, replace(CANDIDATES, shift=self._shift), 256)
         candidates = np.vstack(
             [candidates, np.tile(self._target, (max(BEST - len(candidates), 0), 1))]
         )
-        features = frame.extract(candidates)
+        features = extractor.extract(candidates)
         scores, best = self._classifier.scores(features).topk(BEST)
         boxes = candidates[best.tolist()]
         self._target = boxes.mean(axis=0)
@@ -121,35 +120,35 @@ class MultiDomainTracker:
 
         # 3. Otherwise collect samples, and now and then learn from all that are remembered.
         self._shift = CANDIDATES.shift
-        self._positives.append(self._extract(frame, self._draw(frame, POSITIVES, 50)))
-        self._negatives.append(self._extract(frame, self._draw(frame, NEGATIVES, 200)))
+        self._positives.append(self._extract(extractor, self._draw(extractor, POSITIVES, 50)))
+        self._negatives.append(self._extract(extractor, self._draw(extractor, NEGATIVES, 200)))
         if self._frame_number % LONG_TERM_EVERY == 0:
             self._learn(LONG_TERM)
         # 4. Regress the best boxes. That is only reported: the search goes on from their mean.
         return cornered(self._regressor.refine(features[best], boxes).mean(axis=0))
 
-    def _features_in(self, image: Image, target: Boxes, levels: tuple[int, ...]) -> BoxFeatures:
+    def _extractor_for(self, image: Image, target: Boxes, levels: tuple[int, ...]) -> Extractor:
         if self._is_pooled:
-            return PooledFeatures(self._trunk, self._geometry, image, target, levels)
-        return CropFeatures(self._trunk, self._geometry, image)
+            return PooledExtractor(self._trunk, self._geometry, image, target, levels)
+        return CropExtractor(self._trunk, self._geometry, image)
 
-    def _draw(self, frame: BoxFeatures, sampler: BoxSampler, count: int) -> Boxes:
+    def _draw(self, extractor: Extractor, sampler: BoxSampler, count: int) -> Boxes:
         boxes = sampler.draw(self._target, 2 * count, self._image_size, self._rng)
-        return boxes[frame.covers(boxes)][:count]
+        return boxes[extractor.covers(boxes)][:count]
 
-    def _extract(self, frame: BoxFeatures, boxes: Boxes) -> Tensor:
-        return frame.extract(boxes).to(self._dtype)
+    def _extract(self, extractor: Extractor, boxes: Boxes) -> Tensor:
+        return extractor.extract(boxes).to(self._dtype)
 
-    def _far_negatives(self, image: Image, frame: BoxFeatures) -> list[Tensor]:
+    def _far_negatives(self, image: Image, extractor: Extractor) -> list[Tensor]:
         boxes = FAR_NEGATIVES.draw(self._target, 2500, self._image_size, self._rng)
         found = []
         while True:
-            is_covered = frame.covers(boxes)
-            found.append(self._extract(frame, boxes[is_covered]))
+            is_covered = extractor.covers(boxes)
+            found.append(self._extract(extractor, boxes[is_covered]))
             boxes = boxes[~is_covered]
             if not len(boxes) or len(found) > FAR_REGIONS:
                 return found
-            frame = self._features_in(image, boxes[0], ())
+            extractor = self._extractor_for(image, boxes[0], ())
 
     def _learn(self, frames: int) -> None:
         positives = torch.cat(list(self._positives)[-frames:])

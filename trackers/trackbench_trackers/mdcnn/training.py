@@ -23,14 +23,8 @@ from trackbench_trackers.mdcnn.network import HIDDEN, MultiDomainNetwork, linear
 from trackbench_trackers.mdcnn.recipes import Recipe
 from trackbench_trackers.mdcnn.released import load_convolutions
 from trackbench_trackers.salience.network import LOADER as SALIENCE_LOADER
-from trackbench_trackers.training.frozen import (
-    frozen,
-    partly_frozen,
-    principal_components,
-)
-from trackbench_trackers.training.loop import (
-    Task,
-)
+from trackbench_trackers.training.frozen import frozen, partly_frozen, principal_components
+from trackbench_trackers.training.loop import Task
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
 from trackbench_trackers.training.sources.mix import Mix, read_tracks
@@ -195,6 +189,7 @@ def _rms(trunk: nn.Sequential, images: list[Tensor]) -> Tensor:
 
 
 def _make_sampler(mix: Mix[Track], recipe: Recipe) -> DomainSampler:
+    # Building a network draws random numbers. Without this one, a seed would give other weights.
     return DomainSampler(mix, recipe, MultiDomainNetwork(recipe.network).geometry)
 
 

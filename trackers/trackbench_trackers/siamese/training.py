@@ -13,9 +13,7 @@ from trackbench_trackers.siamese.network import COSINES, EMBEDDING_CHANNELS, Sia
 from trackbench_trackers.siamese.recipes import Recipe
 from trackbench_trackers.siamese.released import LOADERS
 from trackbench_trackers.training.frozen import partly_frozen, principal_components
-from trackbench_trackers.training.loop import (
-    Task,
-)
+from trackbench_trackers.training.loop import Task
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
 from trackbench_trackers.training.pairs import PairSampler

@@ -14,9 +14,7 @@ from trackbench_trackers.siamvgg_rt.network import (
 )
 from trackbench_trackers.siamvgg_rt.recipes import Recipe
 from trackbench_trackers.training.frozen import principal_components
-from trackbench_trackers.training.loop import (
-    Task,
-)
+from trackbench_trackers.training.loop import Task
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import hold_then_decay
 from trackbench_trackers.training.pairs import PairSampler
