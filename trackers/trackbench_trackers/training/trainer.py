@@ -170,6 +170,10 @@ def _process_group(device: torch.device) -> Iterator[torch.device]:
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield device
+        if distributed.is_initialized():
+            # Wait until the weights are written. A process that exits straight after its last
+            # step can abort, and torchrun then stops the one that is still writing.
+            distributed.barrier()
     finally:
         if distributed.is_initialized():
             distributed.destroy_process_group()
