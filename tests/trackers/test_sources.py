@@ -1,16 +1,18 @@
 """Training sets, as small generated folders in their real layouts."""
 
+import os
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
-from builders import otb_video, write
+from builders import otb_video, write, write_rows
 from trackbench import TrackbenchError
-from trackbench_trackers.training.leaks import benchmark_overlaps
+from trackbench_trackers.training.leaks import leak_warnings
+from trackbench_trackers.training.pair_settings import PairSettings
 from trackbench_trackers.training.pairs import PairSampler
 from trackbench_trackers.training.sources.mix import Mix, read_masked, read_tracks
-from trackbench_trackers.training.views import Views
 
 DATA = Path("datasets")
 YOUTUBE_ROWS = [
@@ -77,6 +79,27 @@ def test_any_dataset_that_trackers_run_on_is_a_source():
     assert read_tracks("mine", DATA)[0].images(1).max() == 3
 
 
+def test_a_video_file_is_a_source():
+    write_rows(DATA / "mine/walk.txt", [(10, 10, 20, 20)] * 3)
+    writer = cv2.VideoWriter("datasets/mine/walk.avi", cv2.VideoWriter.fourcc(*"MJPG"), 5, (64, 48))
+    for brightness in (0, 100, 200):
+        writer.write(np.full((48, 64, 3), brightness, dtype=np.uint8))
+    writer.release()
+    (track,) = read_tracks("mine", DATA)
+    assert track.images(1).mean() == pytest.approx(100, abs=3)
+    assert [Path(file).name for file in track.image_files()] == ["walk.avi"]
+
+
+def test_drawing_a_frame_does_not_list_its_folder(monkeypatch):
+    otb_video("a")
+    (track,) = read_tracks("mine", DATA)
+    with monkeypatch.context() as patch:
+        for name in ("listdir", "scandir"):
+            patch.delattr(os, name)
+        brightness = [track.images(index).max() for index in range(6)]
+    assert brightness == [1, 2, 3, 4, 5, 6]
+
+
 def test_masks_give_boxes_and_empty_ones_are_left_out(small_sets, picture):
     picture("duts/DUTS-TR-Image/empty.jpg", "duts/DUTS-TR-Mask/empty.png", side=0)
     assert boxes("duts") == [("a", [(70, 30, 40, 40)]), ("b", [(20, 30, 40, 40)])]
@@ -111,7 +134,7 @@ def test_sources_are_drawn_by_ratio_and_held_out_by_video(small_sets):
 
 
 def test_the_papers_pairs_have_the_object_in_the_middle(small_sets):
-    sampler = PairSampler(mix_of(davis2016=1, duts=1), Views())
+    sampler = PairSampler(mix_of(davis2016=1, duts=1), PairSettings())
     for seed in range(20):
         exemplar, search, *_ = sampler(0, np.random.default_rng(seed))
         assert (exemplar.shape, search.shape) == ((3, 127, 127), (3, 255, 255))
@@ -119,7 +142,7 @@ def test_the_papers_pairs_have_the_object_in_the_middle(small_sets):
 
 
 def test_a_shifted_and_mirrored_pairs_box_is_on_the_object(small_sets):
-    sampler = PairSampler(mix_of(davis2016=1), Views(88, 176, shift_px=50, is_varied=True))
+    sampler = PairSampler(mix_of(davis2016=1), PairSettings(88, 176, shift_px=50, is_varied=True))
     for seed in range(20):
         _, search, _, box = sampler(0, np.random.default_rng(seed))
         grey = search.mean(axis=0)
@@ -130,7 +153,7 @@ def test_a_shifted_and_mirrored_pairs_box_is_on_the_object(small_sets):
 def test_test_videos_among_the_sources_are_noticed(small_sets, picture):
     otb_video("Deer", [(50, 30, 40, 40)], dataset="otb100")
     picture("otb100/Deer/img/0001.png", left=70)
-    warnings = list(benchmark_overlaps(mix_of(davis2016=1, duts=1, otb100=1), DATA))
+    warnings = list(leak_warnings(mix_of(davis2016=1, duts=1, otb100=1), DATA))
     assert warnings[0] == "duts/a looks like otb100/Deer, a test sequence"
     assert warnings[1].startswith("otb100 is a benchmark")
     assert len(warnings) == 2

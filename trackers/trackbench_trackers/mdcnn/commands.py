@@ -39,12 +39,12 @@ multi_domain_options = combined(
     help="VGG-M or MDNet weights, for the paper recipe's convolutions.  [default: shipped]",
 )
 def mdnet(**options: Any) -> None:
-    """Train MDNet's shared layers. An interrupted run resumes."""
-    from trackbench_trackers.mdcnn.training import train
+    """Train MDNet's shared layers. Repeat the command to resume."""
+    from trackbench_trackers.mdcnn.training import TRAINER
 
     if options["start"] and options["recipe"] != "paper":
         raise click.UsageError("--start needs --recipe paper; short learns from VGG-16")
-    train(*chosen(MDNET, **options))
+    TRAINER.train(*chosen(MDNET, **options))
 
 
 @click.command()
@@ -53,10 +53,10 @@ def mdnet(**options: Any) -> None:
 @SALIENCE
 @click.option("--transferred", type=LAYERS, help="Layers from the salience network.  [default: 3]")
 def salience_mdcnn(**options: Any) -> None:
-    """Train the salience multi-domain CNN's shared layers. An interrupted run resumes."""
-    from trackbench_trackers.mdcnn.training import train
+    """Train the salience multi-domain CNN's shared layers. Repeat the command to resume."""
+    from trackbench_trackers.mdcnn.training import TRAINER
 
-    train(*chosen(SALIENCE_MDCNN, **options))
+    TRAINER.train(*chosen(SALIENCE_MDCNN, **options))
 
 
 @click.command()

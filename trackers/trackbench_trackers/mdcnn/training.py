@@ -1,6 +1,6 @@
 """Offline multi-domain training: shared layers, and a last layer of its own for each video."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -8,7 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trackbench_trackers.inference.geometry import STRIDE_PX
-from trackbench_trackers.inference.stacks import split_at
+from trackbench_trackers.inference.int8 import calibrate
+from trackbench_trackers.inference.layers import split_at
+from trackbench_trackers.inference.precision import PreparedLayers
 from trackbench_trackers.mdcnn.classifier import (
     GRADIENT_LIMIT,
     NEGATIVES,
@@ -20,25 +22,16 @@ from trackbench_trackers.mdcnn.features import flattened, pool
 from trackbench_trackers.mdcnn.network import HIDDEN, MultiDomainNetwork, linear
 from trackbench_trackers.mdcnn.recipes import Recipe
 from trackbench_trackers.mdcnn.released import load_convolutions
-from trackbench_trackers.salience.network import load_salience
-from trackbench_trackers.training.frozen import (
-    calibrated,
-    frozen,
-    partly_frozen,
-    principal_components,
-)
-from trackbench_trackers.training.loop import (
-    STATISTICS_STREAM,
-    Examples,
-    Task,
-    Training,
-)
+from trackbench_trackers.salience.network import LOADER as SALIENCE_LOADER
+from trackbench_trackers.training.frozen import frozen, partly_frozen, principal_components
+from trackbench_trackers.training.loop import Task
 from trackbench_trackers.training.muon import muon_and_adam
 from trackbench_trackers.training.optimisers import at_rates, hold_then_decay, published_sgd
-from trackbench_trackers.training.run import Run, is_first_process
-from trackbench_trackers.training.sources.mix import read_tracks
+from trackbench_trackers.training.sources.mix import Mix, read_tracks
+from trackbench_trackers.training.sources.track import Track
+from trackbench_trackers.training.trainer import TaskInputs, Trainer
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint
-from trackbench_trackers.weights.vgg16 import start_from_imagenet, vgg_blocks
+from trackbench_trackers.weights.vgg16 import find_vgg16, start_from_imagenet, vgg_blocks
 
 STATISTICS_EXAMPLES, STATISTICS_IMAGES = 16, 4
 HEAD_RATE = 3e-4
@@ -49,33 +42,37 @@ FEATURE_RMS = 4.0
 
 
 class MultiDomainTask(Task):
-    """A network as a recipe starts it. `images` are sample batches, on the device to train on."""
+    """A multi-domain network with its loss, and a last layer (a branch) for each track."""
 
     gradient_limit = GRADIENT_LIMIT
 
-    def __init__(
-        self, recipe: Recipe, domains: int, images: list[Tensor], vgg16: Path | None
-    ) -> None:
+    def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
+        count = min(STATISTICS_EXAMPLES, recipe.steps)
+        images = [inputs.examples[n][1][:STATISTICS_IMAGES].to(inputs.device) for n in range(count)]
         self.recipe, self._images = recipe, images
-        self._teacher: Callable[[Tensor], Tensor] | None = None
+        self.starting_weights = files = starting_weights(recipe, inputs.vgg16)
+        self._teacher: PreparedLayers | None = None
         first_trained = None
         if recipe.network == "salience-mdcnn":
-            self.network = _from_salience(recipe, images, vgg16)
+            self.network = _from_salience(recipe, images, files)
             first_trained = None if recipe.is_published else "conv8"
         elif recipe.is_published:
-            self.network = load_convolutions(recipe.start or SHIPPED / "mdnet.safetensors")
+            self.network = load_convolutions(files["the starting network"])
         else:
-            self.network, self._teacher = MultiDomainNetwork("mdnet"), _teacher(images, vgg16)
-        self.network.to(images[0].device)
+            self.network = MultiDomainNetwork("mdnet")
+            self._teacher = _teacher(images, files["VGG-16"])
+        self.network.to(inputs.device)
         trunk = self.network.dense_trunk() if recipe.region_px else self.network.trunk
-        # A student is taught before its last ReLU, where every cell has a gradient.
-        trunk = split_at(trunk, "relu3")[0] if self._teacher else trunk
-        self._convolve = partly_frozen(trunk, first_trained, images)
+        if self._teacher:  # Compare with it before the last ReLU, where every cell has a gradient.
+            self._convolve, _ = partly_frozen(split_at(trunk, "relu3")[0], None, images)
+            self.frozen_precision = self._teacher.precision
+        else:
+            self._convolve, self.frozen_precision = partly_frozen(trunk, first_trained, images)
         # The branches start alike, so that a video that is seen only once still teaches something.
         # Their two rows start and stay opposite. Otherwise the shared layers learn to put the
         # answer in the background logit, where mining by the target logit cannot see it.
-        row = linear(HIDDEN, 1).weight.detach()
+        row, domains = linear(HIDDEN, 1).weight.detach(), inputs.item_count
         self.branch_weights = nn.Parameter(torch.cat([-row, row]).repeat(domains, 1, 1))
         self.branch_biases = nn.Parameter(torch.zeros(domains, 2))
 
@@ -87,9 +84,9 @@ class MultiDomainTask(Task):
         maps, imitation = self._convolve(images), cells.new_zeros(())
         if self._teacher:
             wanted = self._teacher(images)[..., : maps.shape[2], : maps.shape[3]]
-            # Where the teacher is silent, any negative answer is right.
-            errors = torch.where(wanted > 0, maps - wanted, maps.relu())
-            maps, imitation = maps.relu(), DISTILLATION_WEIGHT * errors.square().mean()
+            # Where the teacher gives zero, any negative output is right.
+            residuals = torch.where(wanted > 0, maps - wanted, maps.relu())
+            maps, imitation = maps.relu(), DISTILLATION_WEIGHT * residuals.square().mean()
         features = pool(maps, cells) if self.recipe.region_px else flattened(maps)
         weight, bias = self.branch_weights[domain], self.branch_biases[domain]
         if not self.training:  # A held-out video has no branch.
@@ -124,24 +121,36 @@ class MultiDomainTask(Task):
 
     @torch.no_grad()
     def checkpoint(self) -> Checkpoint:
-        """The shared layers, without the branches."""
+        """Return the shared layers, without the branches."""
         network, tensors = self.network, dict(self.network.state_dict())
         if not self.recipe.is_published:
             gain = FEATURE_RMS / _rms(network.dense_trunk(), self._images)
             last = "trunk.conv3" if self._teacher else "trunk.conv11"
             changes = {f"{last}.weight": gain, f"{last}.bias": gain, "shared.fc4.weight": 1 / gain}
             tensors |= {name: tensors[name] * factor for name, factor in changes.items()}
-        calibration = calibrated(network.dense_trunk(), self._images)
+        calibration, _ = calibrate(network.dense_trunk(), self._images)
         return Checkpoint(self.recipe.network, network.design, tensors, calibration)
 
 
+def starting_weights(recipe: Recipe, vgg16: Path | None) -> dict[str, Path]:
+    """Return the files that a recipe's network starts from or imitates, by name."""
+    if recipe.network == "mdnet" and recipe.is_published:
+        return {"the starting network": recipe.start or SHIPPED / "mdnet.safetensors"}
+    files = {"VGG-16": find_vgg16(vgg16)}
+    if recipe.network == "salience-mdcnn" and recipe.transferred:
+        files["the salience network"] = recipe.start or SHIPPED / "salience.safetensors"
+    return files
+
+
 @torch.no_grad()
-def _from_salience(recipe: Recipe, images: list[Tensor], vgg16: Path | None) -> MultiDomainNetwork:
+def _from_salience(
+    recipe: Recipe, images: list[Tensor], files: Mapping[str, Path]
+) -> MultiDomainNetwork:
     network = MultiDomainNetwork(recipe.network)
-    start_from_imagenet(network.trunk, vgg16)
+    start_from_imagenet(network.trunk, files["VGG-16"])
     if recipe.transferred:
-        encoder = load_salience(recipe.start or SHIPPED / "salience.safetensors").encoder
-        blocks, _ = split_at(encoder, f"pool{recipe.transferred}")
+        salience, _ = SALIENCE_LOADER.load(files["the salience network"])
+        blocks, _ = split_at(salience.encoder, f"pool{recipe.transferred}")
         network.trunk.load_state_dict(blocks.state_dict(), strict=False)
     vgg, rest = split_at(network.trunk.to(images[0].device), "conv11")
     components = principal_components(torch.cat([vgg(batch) for batch in images]), 256, 0.25)
@@ -151,8 +160,8 @@ def _from_salience(recipe: Recipe, images: list[Tensor], vgg16: Path | None) -> 
     return network
 
 
-def _teacher(images: list[Tensor], vgg16: Path | None) -> Callable[[Tensor], Tensor]:
-    """VGG-16's conv9 at the cells of `mdnet`'s dense map, with channels of a like size."""
+def _teacher(images: list[Tensor], vgg16: Path) -> PreparedLayers:
+    """Make VGG-16's conv9 a function on the cells of `mdnet`'s dense map, with evened channels."""
     layers, _ = split_at(vgg_blocks(4, padded=True), "conv10")
     start_from_imagenet(layers, vgg16)
     side_px = images[0].shape[-1]
@@ -164,7 +173,7 @@ def _teacher(images: list[Tensor], vgg16: Path | None) -> Callable[[Tensor], Ten
     vgg = frozen(layers, [shrunk(batch) for batch in images])
     sizes = torch.cat([vgg(shrunk(batch)) for batch in images]).square().mean((0, 2, 3)).sqrt()
     sizes = (sizes * sizes.mean()).sqrt().clamp(min=1e-6)[:, None, None]
-    centres = torch.arange(MultiDomainNetwork("mdnet").layout.first_cell_px, side_px, STRIDE_PX)
+    centres = torch.arange(MultiDomainNetwork("mdnet").geometry.first_cell_px, side_px, STRIDE_PX)
     line = (2 * centres / side_px - 1).to(sizes.device)
     grid = torch.stack(torch.meshgrid(line, line, indexing="xy"), dim=-1)
 
@@ -172,25 +181,16 @@ def _teacher(images: list[Tensor], vgg16: Path | None) -> Callable[[Tensor], Ten
         maps = vgg(shrunk(pixels)) / sizes
         return functional.grid_sample(maps, grid.expand(len(maps), -1, -1, -1), align_corners=False)
 
-    return teach
+    return PreparedLayers(teach, vgg.precision)
 
 
 def _rms(trunk: nn.Sequential, images: list[Tensor]) -> Tensor:
     return torch.stack([trunk(batch).square().mean() for batch in images]).mean().sqrt()
 
 
-def train(run: Run, recipe: Recipe) -> None:
-    """Train a network by a recipe, and write its weights."""
-    with run.started() as device:
-        mix, held_out = run.read(recipe.mix, read_tracks).split()
-        layout = MultiDomainNetwork(recipe.network).layout
-        sampler = DomainSampler(mix, recipe, layout)
-        examples = Examples(sampler, run.seed, STATISTICS_STREAM)
-        count = min(STATISTICS_EXAMPLES, recipe.steps)
-        images = [examples[n][1][:STATISTICS_IMAGES].to(device) for n in range(count)]
-        task = MultiDomainTask(recipe, len(mix.everything()), images, run.vgg16)
-        training = Training(task, recipe.steps, recipe.batch_size, device, run.precision)
-        validation = DomainSampler(held_out, recipe, layout) if held_out.sources else None
-        run.fit(training, sampler, validation, f"{recipe} on {mix}")
-        if is_first_process():
-            run.finish(task.checkpoint(), recipe)
+def _make_sampler(mix: Mix[Track], recipe: Recipe) -> DomainSampler:
+    # Building a network draws random numbers. Without this one, a seed would give other weights.
+    return DomainSampler(mix, recipe, MultiDomainNetwork(recipe.network).geometry)
+
+
+TRAINER: Trainer[Recipe, Track] = Trainer(read_tracks, _make_sampler, MultiDomainTask)

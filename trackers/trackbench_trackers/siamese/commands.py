@@ -10,7 +10,7 @@ from trackbench_trackers.training.options import POSITIVE, chosen, training_opti
 
 
 def _command(name: str, recipes: Mapping[str, Recipe], summary: str) -> click.Command:
-    @click.command(name, help=f"{summary} An interrupted run resumes.")
+    @click.command(name, help=f"{summary} Repeat the command to resume.")
     @training_options(f"checkpoints/{name}.safetensors")
     @click.option("--pairs", type=POSITIVE, help="How many to train on, over all epochs.")
     @click.option("--batch-norm/--no-batch-norm", default=None, help="In the backbone.")
@@ -21,9 +21,9 @@ def _command(name: str, recipes: Mapping[str, Recipe], summary: str) -> click.Co
     )
     @click.option("--response-bias/--no-response-bias", default=None)
     def command(**options: Any) -> None:
-        from trackbench_trackers.siamese.training import train
+        from trackbench_trackers.siamese.training import TRAINER
 
-        train(*chosen(recipes, **options))
+        TRAINER.train(*chosen(recipes, **options))
 
     return command
 

@@ -13,28 +13,28 @@ from trackbench_trackers.training.sources.mix import Item, Mix
 from trackbench_trackers.training.sources.track import Track
 
 TEST_SETS = [name for name in BENCHMARKS if not name.endswith("_train")]
-KNOWN_OVERLAPS = {"got10k_train": "holds videos that the rules of VOT2019 and later forbid"}
+KNOWN_LEAKS = {"got10k_train": "holds videos that the rules of VOT2019 and later forbid"}
 SAME_PICTURE = 0.98  # correlation of thumbnails, which survives resizing and re-encoding
 MOST_VIDEOS_COMPARED = 10_000  # per source; each costs the decoding of a frame
 
 
-def benchmark_overlaps(mix: Mix[Item], data: Path) -> Iterator[str]:
-    """A sentence for each benchmark in the mix, and each video that starts like one in `data`."""
+def leak_warnings(mix: Mix[Item], data: Path) -> Iterator[str]:
+    """Yield a warning for each benchmark in the mix, and each video that starts like a test one."""
     sequences = dict(_first_frames(data))
     for name, items in mix.sources.items():
         if name.lower() in TEST_SETS:
             yield f"{name} is a benchmark: scores on its videos will not be valid, in any dataset"
             continue
-        if name.lower() in KNOWN_OVERLAPS:
-            yield f"{name} {KNOWN_OVERLAPS[name.lower()]}"
+        if name.lower() in KNOWN_LEAKS:
+            yield f"{name} {KNOWN_LEAKS[name.lower()]}"
         if sequences:
             thumbnails = np.array(list(sequences.values()))
             for item in items[:MOST_VIDEOS_COMPARED]:
                 image = item.images(0) if isinstance(item, Track) else read_image(item.images[0])
-                likeness = thumbnails @ _thumbnail(image)
-                if likeness.max() > SAME_PICTURE:
-                    twin = list(sequences)[likeness.argmax()]
-                    yield f"{name}/{item.video} looks like {twin}, a test sequence"
+                similarity = thumbnails @ _thumbnail(image)
+                if similarity.max() > SAME_PICTURE:
+                    match = list(sequences)[similarity.argmax()]
+                    yield f"{name}/{item.video} looks like {match}, a test sequence"
 
 
 def _first_frames(data: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
@@ -48,7 +48,7 @@ def _first_frames(data: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
 
 
 def _thumbnail(image: Image) -> NDArray[np.float32]:
-    """The differences between neighbours in a 16×16 grey copy, as a unit vector."""
+    """Return the differences between neighbours in a 16×16 grey copy, as a unit vector."""
     grey = cv2.resize(
         cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (16, 16), interpolation=cv2.INTER_AREA
     )

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench import Image, TrackbenchError, open_dataset
-from trackbench_trackers.training.sources.track import Files, Track
+from trackbench_trackers.training.sources.track import ImageFiles, Images, Track
 
 YOUTUBE_COLUMNS = "video time_ms class_id class_name object presence xmin xmax ymin ymax"
 YOUTUBE_FPS = 30  # The set has only times. This makes frame gaps comparable with other sets'.
@@ -30,7 +30,7 @@ def read_vid(folder: Path) -> list[Track]:
             raise TrackbenchError(f"{video} has no frames: {frames} is missing")
         for boxes in objects.values():
             numbers = np.array([int(stem) for stem in boxes])
-            images = Files(frames, [f"{stem}.JPEG" for stem in boxes])
+            images = ImageFiles(frames, [f"{stem}.JPEG" for stem in boxes])
             tracks.append(Track(video.name, numbers, np.array(list(boxes.values())), images))
     return tracks
 
@@ -82,7 +82,7 @@ def read_youtube_bb(folder: Path) -> list[Track]:
             videos[rows[0]],
             numbers[rows],
             boxes[rows],
-            Files(folder, files[rows].tolist()),
+            ImageFiles(folder, files[rows].tolist()),
             is_relative=True,
         )
         for rows in table.groupby(["video", "class_id", "object"]).indices.values()
@@ -90,7 +90,10 @@ def read_youtube_bb(folder: Path) -> list[Track]:
 
 
 @dataclass(frozen=True)
-class _SequenceFrames:
+class _VideoFrames:
+    """The frames with these `numbers`, in a video file of `length` frames."""
+
+    path: Path
     pick: Callable[[list[int], int], Iterable[Image]]
     length: int
     numbers: NDArray[np.int64]
@@ -99,16 +102,25 @@ class _SequenceFrames:
         (image,) = self.pick([self.numbers[index]], self.length)
         return image
 
+    def files(self) -> Iterable[str]:
+        return [str(self.path)]
+
 
 def read_dataset(name: str, data: Path) -> list[Track]:
-    """A track for each sequence of a dataset that trackers can also run on."""
+    """Make a track of each sequence of a dataset that trackers can also run on."""
     tracks = []
     for sequence in open_dataset(name, data).sequences:
         sequence.check_frames()
         if len(numbers := np.flatnonzero(sequence.visible)):
             tags = np.array([*sequence.tags.values()], dtype=bool).reshape(-1, len(sequence))
             changes = tuple((np.flatnonzero(np.diff(tags[:, numbers]).any(axis=0)) + 1).tolist())
-            images = _SequenceFrames(sequence.frames.pick, len(sequence), numbers)
+            frames = sequence.frames
+            images: Images
+            if hasattr(frames, "files"):  # List a folder once, and not for each frame drawn.
+                names = frames.files(len(sequence))
+                images = ImageFiles(frames.path, [names[number] for number in numbers])
+            else:
+                images = _VideoFrames(frames.path, frames.pick, len(sequence), numbers)
             boxes = sequence.boxes[numbers]
             tracks.append(Track(sequence.name, numbers, boxes, images, tag_changes=changes))
     return tracks

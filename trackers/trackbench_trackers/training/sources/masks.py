@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from trackbench import Image, TrackbenchError, read_image
-from trackbench_trackers.training.sources.track import Files, Track
+from trackbench_trackers.training.sources.track import ImageFiles, Track
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".tif", ".tiff", ".webp")
 SMALLEST_SIDE_PX = 16
@@ -26,30 +26,40 @@ class MaskedVideo:
     masks: Sequence[Sequence[Path]]
 
     def frame(self, index: int) -> tuple[Image, Image]:
-        """An image, and its regions: 0 on the background and 1, 2, … on the objects."""
+        """Read an image and its segments: 0 on the background and 1, 2, … on the objects."""
         image = read_image(self.images[index])
-        regions = np.zeros(image.shape[:2], dtype=np.uint8)
+        segments = np.zeros(image.shape[:2], dtype=np.uint8)
         for number, path in enumerate(self.masks[index], start=1):
-            if (mask := read_mask(path)).shape != regions.shape:
+            if (mask := read_mask(path)).shape != segments.shape:
                 raise TrackbenchError(f"{path} and {self.images[index]} differ in size")
-            regions[mask > 0] = number
-        return image, regions
+            segments[mask > 0] = number
+        return image, segments
+
+    def image_files(self) -> Iterable[str]:
+        return map(str, self.images)
+
+    def mask_files(self) -> Iterable[str]:
+        return (str(path) for frame in self.masks for path in frame)
+
+    def annotations(self) -> bytes:
+        """Return everything but the pixels, in a form that can be compared."""
+        return f"{self.video} {[len(frame) for frame in self.masks]}".encode(errors="replace")
 
 
 def read_mask(path: Path) -> Image:
-    """1 on the object; (height, width). It may be white, coloured, or marked with ones."""
+    """Read a white, coloured or 0/1 mask as 1 on the object; (height, width)."""
     brightness = reduce(np.maximum, read_image(path).transpose(2, 0, 1))
     return np.asarray(brightness > brightness.max() // 2, dtype=np.uint8)
 
 
 def images_in(folder: Path) -> list[Path]:
-    """In the order of their numbers, so that 2 comes before 10."""
+    """List a folder's images in the order of their numbers, so that 2 comes before 10."""
     paths = [path for path in folder.glob("[!.]*") if path.suffix.lower() in IMAGE_SUFFIXES]
     return sorted(paths, key=lambda path: (_numbers(path), path.name))
 
 
 def paired_by_name(images: Sequence[Path], masks: Path) -> list[list[Path]]:
-    """The mask of each image: the file in `masks` with the same name and any image suffix."""
+    """Find each image's mask: the file in `masks` with the same name and any image suffix."""
     by_name = {path.stem.lower(): path for path in images_in(masks)}
     if missing := [path for path in images if path.stem.lower() not in by_name]:
         raise TrackbenchError(f"{missing[0]} has no mask of the same name in {masks}")
@@ -105,15 +115,18 @@ def read_fbms(folder: Path) -> list[MaskedVideo]:
 
 
 @dataclass(frozen=True)
-class _Masks:
+class _MaskFiles:
     paths: Sequence[Path]
 
     def __call__(self, index: int) -> Image:
         return read_mask(self.paths[index])
 
+    def files(self) -> Iterable[str]:
+        return map(str, self.paths)
+
 
 def as_tracks(videos: Iterable[MaskedVideo]) -> list[Track]:
-    """Each object's boxes, without the frames in which it is absent, tiny or wiry."""
+    """Make a track of each object, without the frames in which it is absent, tiny or thin."""
     tracks = []
     for video in videos:
         for masks in zip(*video.masks, strict=True):
@@ -124,8 +137,8 @@ def as_tracks(videos: Iterable[MaskedVideo]) -> list[Track]:
                     video.video,
                     np.array(numbers),
                     np.array(list(boxes.values()), dtype=np.float64),
-                    Files(video.images[0].parent, [video.images[n].name for n in boxes]),
-                    _Masks([masks[n] for n in boxes]),
+                    ImageFiles(video.images[0].parent, [video.images[n].name for n in boxes]),
+                    _MaskFiles([masks[n] for n in boxes]),
                 )
                 tracks.append(track)
     return tracks

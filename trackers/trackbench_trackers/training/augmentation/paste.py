@@ -1,4 +1,4 @@
-"""An object in an image, and where it ends up in a crop."""
+"""Crop an object where it is, or paste it on another image."""
 
 from dataclasses import dataclass, replace
 
@@ -16,8 +16,14 @@ UNIT_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 @dataclass(frozen=True)
-class Subject:
-    """A target. `outline` (points, 2) gives its box after any rotation; `mask` cuts it out."""
+class TrainingObject:
+    """An object in a training image.
+
+    Attributes:
+        outline: Points on its edge, which give its box after any rotation; (points, 2).
+        mask: 1 on the object, if its source has masks.
+        is_part: Whether the outline is that of a part of what the mask covers.
+    """
 
     image: Image
     outline: NDArray[np.float64]
@@ -25,7 +31,8 @@ class Subject:
     is_part: bool = False
 
     @classmethod
-    def of(cls, track: Track, index: int) -> "Subject":
+    def of(cls, track: Track, index: int) -> "TrainingObject":
+        """Read the object in a track's frame. Without a mask, it is the ellipse in its box."""
         image, box = track.frame(index)
         if track.masks is None:
             size = np.array(box[2:])
@@ -35,8 +42,8 @@ class Subject:
         pixels = np.concatenate(contours)[:, 0].astype(np.float64)
         return cls(image, np.concatenate([pixels, pixels + 1]), mask)
 
-    def part(self, rng: Generator) -> "Subject":
-        """An ellipse on the object, more often near its top. The whole is still what is cut out."""
+    def part(self, rng: Generator) -> "TrainingObject":
+        """Choose an ellipse on the object, more often near its top. The whole is still pasted."""
         assert self.mask is not None
         pixels = np.argwhere(self.mask[::2, ::2])[:, ::-1] * 2
         centre = pixels[int(len(pixels) * rng.uniform(0.15, 0.95) ** 2)]
@@ -44,36 +51,40 @@ class Subject:
         radii = radius * np.exp(rng.normal(0.05, 0.15) * np.array([-1, 1]))
         return replace(self, outline=centre + UNIT_CIRCLE * radii, is_part=True)
 
-    def recoloured(self) -> "Subject":
+    def recoloured(self) -> "TrainingObject":
+        """Return the object with its colour channels swapped round."""
         return replace(self, image=np.roll(self.image, 1, axis=2))
 
 
 def enclosing_box(points: NDArray[np.float64]) -> Box:
+    """Return the smallest upright box around points (n, 2)."""
     (left, top), (width, height) = points.min(axis=0).tolist(), np.ptp(points, axis=0).tolist()
     return left, top, width, height
 
 
 @dataclass(frozen=True)
-class Shot:
-    """A square crop, as `crops.crop` takes it."""
+class CropWindow:
+    """Where a square crop is taken from: the arguments of `crops.crop`."""
 
     centre: tuple[float, float]
     extent: tuple[float, float]
     size_px: int
     degrees: float
 
-    def box(self, subject: Subject) -> Box:
-        """The subject's box in the crop."""
+    def box(self, item: TrainingObject) -> Box:
+        """Return the object's box in the crop."""
         matrix = crop_matrix(self.centre, self.extent, self.size_px, self.degrees)
-        points = np.linalg.solve(matrix[:, :2], (subject.outline - 0.5 - matrix[:, 2]).T).T
+        points = np.linalg.solve(matrix[:, :2], (item.outline - 0.5 - matrix[:, 2]).T).T
         return enclosing_box(points + 0.5)
 
-    def in_place(self, subject: Subject) -> Image:
-        return self._of(subject.image, mean_colour(subject.image))
+    def in_place(self, item: TrainingObject) -> Image:
+        """Crop the object with its own surroundings."""
+        return self._of(item.image, mean_colour(item.image))
 
-    def pasted(self, subject: Subject, background: Image, blur_px: tuple[int, int]) -> Image:
-        assert subject.mask is not None
-        cutout = self._of(np.dstack([subject.image, subject.mask * np.uint8(255)]), (0.0,) * 3)
+    def pasted(self, item: TrainingObject, background: Image, blur_px: tuple[int, int]) -> Image:
+        """Crop the object alone, blur it across and down, and paste it on `background`."""
+        assert item.mask is not None
+        cutout = self._of(np.dstack([item.image, item.mask * np.uint8(255)]), (0.0,) * 3)
         blurred = cv2.blur(cutout, blur_px)
         share = blurred[..., 3] * np.float32(1 / 255)
         colours = cv2.cvtColor(blurred, cv2.COLOR_RGBA2RGB)

@@ -1,9 +1,10 @@
 """Everything that decides the weights of `siamvgg-rt`, given the data and the seed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from trackbench_trackers.training.views import Views
+from trackbench_trackers.training.pair_settings import PairSettings
 
 # A square target spans 44 pixels, about what it has in a benchmark video. With padded
 # convolutions, that gives a larger map than SiamVGG's for a fifth of the arithmetic.
@@ -12,18 +13,20 @@ EXEMPLAR_PX, SEARCH_PX = 88, 176
 
 @dataclass(frozen=True)
 class Recipe:
+    """A way to train. `mix` says how often each source is drawn from."""
+
     mix: Mapping[str, float]
     pairs: int
     learning_rate: float
-    views: Views
+    pair_settings: PairSettings
     batch_size: int = 16
 
     @property
     def steps(self) -> int:
-        return -(-self.pairs // self.batch_size)
+        return math.ceil(self.pairs / self.batch_size)
 
 
-_VIEWS = Views(
+PAIR_SETTINGS = PairSettings(
     EXEMPLAR_PX,
     SEARCH_PX,
     max_gap=60,
@@ -34,4 +37,4 @@ _VIEWS = Views(
     is_deformed=True,
     part_share=0.3,
 )
-SIAMVGG_RT = {"short": Recipe({"davis2016": 1.0, "duts": 3.0}, 40_000, 0.01, _VIEWS)}
+SIAMVGG_RT = {"short": Recipe({"davis2016": 1.0, "duts": 3.0}, 40_000, 0.01, PAIR_SETTINGS)}
