@@ -34,12 +34,6 @@ class Cli:
         return row
 
 
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("TRACKBENCH_DATA", raising=False)
-
-
 @pytest.fixture
 def cli():
     return Cli()

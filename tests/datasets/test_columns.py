@@ -124,9 +124,9 @@ def test_a_header_can_name_a_polygon():
 def test_corners_without_a_header_are_told_from_sizes(corners):
     path = write_rows("a.txt", corners)
     with pytest.raises(TrackbenchError, match=r"a\.txt seems to hold corners"):
-        refuse_corners(path, read_truth(path), (64, 48))
-    refuse_corners(path, read_truth(write(path, "x,y,w,h\n" + path.read_text())), (64, 48))
-    refuse_corners(path, read_truth(write_rows(path, BOXES)), (64, 48))
+        refuse_corners(path, read_truth(path), lambda: (64, 48))
+    refuse_corners(path, read_truth(write(path, "x,y,w,h\n" + path.read_text())), lambda: (64, 48))
+    refuse_corners(path, read_truth(write_rows(path, BOXES)), lambda: (64, 48))
 
 
 def test_one_targets_mot_rows_score_as_their_boxes(cli):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from trackbench.experiment.protocols import EXPERIMENTS
 
 from builders import BOX, sequence_of
 from trackbench.errors import TrackerError
 from trackbench.experiment.calls import track
-from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench.experiment.repetitions import needs_another_run
 from trackbench.experiment.starts import SRE_RUNS, Start, perturbed, temporal_starts
 

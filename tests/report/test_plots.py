@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 from PIL import Image
+from trackbench.report.plots.sheet import SETTINGS, images
+from trackbench.report.selection import Selection
 
 import trackbench
 from builders import (
@@ -21,8 +23,6 @@ from builders import (
     write_rows,
 )
 from trackbench.report.plots.gallery import Gallery
-from trackbench.report.plots.sheet import SETTINGS, images
-from trackbench.report.selection import Selection
 
 VOT_PLOTS = {"eao", "eao_ranking", "accuracy_robustness", "against_realtime"}
 VOT_PLOTS |= {"radar", "speed", "latency"}

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from trackbench.experiment.protocols import EXPERIMENTS
 
 import trackbench
 from builders import BOX, otb_video, sequence_of, trajectories, write
 from trackbench.experiment.batch import Batch
 from trackbench.experiment.calls import Run
-from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench.experiment.starts import Start
 
 DRIFTING = """

@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from trackbench.experiment.protocols import EXPERIMENTS
 
 import trackbench
 from builders import BOX, otb_video, trajectories, write
-from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench_trackers.static import Static
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"

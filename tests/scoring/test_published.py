@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from trackbench.experiment.protocols import EXPERIMENTS
 
 from builders import NumberedFrames
 from trackbench.catalogue import open_dataset
@@ -12,7 +13,6 @@ from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Code
 from trackbench.datasets import otb
 from trackbench.experiment.calls import track
-from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench.experiment.starts import Start
 from trackbench.scoring.eao import typical_lengths
 from trackbench.store.foreign import ForeignResults

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from trackbench.scoring.vot import tally
 
 from builders import BOX, vot_video, write_rows
 from trackbench.scoring import eao
-from trackbench.scoring.vot import tally
 
 N = np.nan
 

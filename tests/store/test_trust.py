@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from trackbench.experiment.protocols import EXPERIMENTS
 
 from builders import BOX, otb_video, trajectories, write, write_rows
-from trackbench.experiment.protocols import EXPERIMENTS
 from trackbench.store.own import OwnResults
 
 LOGGING = """

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from trackbench import catalogue
-from trackbench.benchmarks import BENCHMARKS
+from trackbench.catalogue.benchmarks import require_benchmark
+from trackbench.catalogue.dataset import subfolder
+from trackbench.catalogue.finding import choose, data_root, how_to_get, open_dataset
 from trackbench.datasets import fetch
 from trackbench.datasets.downloads import Downloader, otb_downloads, vot_downloads
 from trackbench.errors import TrackbenchError
@@ -32,21 +33,18 @@ def fetch_dataset(
     Raises:
         TrackbenchError: The benchmark has no direct download, or some videos failed.
     """
-    name, root = dataset.lower(), catalogue.data_root(data)
-    if name not in BENCHMARKS:
-        raise TrackbenchError(f"no benchmark {dataset!r}; choose from {', '.join(BENCHMARKS)}")
-    benchmark = BENCHMARKS[name]
+    name, root, benchmark = dataset.lower(), data_root(data), require_benchmark(dataset)
     if benchmark.is_synthetic:
-        on_note(f"Generated {len(catalogue.open_dataset(name, root).chosen)} sequences.")
+        on_note(f"Generated {len(open_dataset(name, root).chosen)} sequences.")
         return
-    if not benchmark.fetched_as:
-        raise TrackbenchError(f"{name} has no direct download. {catalogue.how_to_get(name, root)}")
-    is_otb, address = benchmark.fetched_as == "otb", url or benchmark.source
+    if not benchmark.download_format:
+        raise TrackbenchError(f"{name} has no direct download. {how_to_get(name, benchmark, root)}")
+    is_otb, address = benchmark.download_format == "zip files", url or benchmark.source
     downloads = otb_downloads(address, name) if is_otb else vot_downloads(address)
     offered = {download.name: download for download in downloads}
-    chosen = catalogue.choose(list(offered), sequences, name)
+    chosen = choose(list(offered), sequences, name)
 
-    folders = [catalogue.subfolder(root, one) for one in (name, benchmark.shares) if one]
+    folders = [subfolder(root, one) for one in (name, benchmark.data_from) if one]
     copies, home = _copies_and_home(folders, is_otb)
     for folder in {*folders, *copies}:
         fetch.remove_abandoned_downloads(folder)

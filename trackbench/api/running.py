@@ -136,7 +136,9 @@ class RunRequest:
     def plan(self) -> RunPlan:
         """Open the dataset, and check what was asked for."""
         if not isinstance(self.tracker, str):
-            raise TrackbenchError("run takes a name or file.py:Class; for an object, use evaluate()")
+            raise TrackbenchError(
+                "run takes a name or file.py:Class; for an object, use evaluate()"
+            )
         config = TrackerConfig(
             self.tracker,
             self.settings or {},
@@ -176,7 +178,9 @@ def run_and_score(
     """Make the missing runs, and score the label if any of its sequences can be scored."""
     dataset, outcome, diagnostics = plan.dataset, run_tracker(plan, listener), Diagnostics()
     if any(sequence.is_withheld for sequence in dataset.sequences):
-        diagnostics.notes.append(f"for the withheld sequences, submit `trackbench pack {dataset.name}`")
+        diagnostics.notes.append(
+            f"for the withheld sequences, submit `trackbench pack {dataset.name}`"
+        )
     if all(one.is_withheld or one.name in outcome.faults for one in dataset.sequences):
         return None, outcome, diagnostics
     selection = Selection(plan.results, experiment=plan.experiment.name, labels=(plan.label,))

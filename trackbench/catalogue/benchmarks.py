@@ -145,7 +145,9 @@ def _layout_of(name: str) -> Benchmark:
 # A layout that looks like a later one with extras comes first.
 OTHER_DATASETS = (
     Benchmark(otb.find_any, PLAIN, OTB_LAYOUT),
-    *map(_layout_of, ("lasot", "got10k", "demo", "uav123", "uav123_10fps", "uav20l", "trackingnet")),
+    *map(
+        _layout_of, ("lasot", "got10k", "demo", "uav123", "uav123_10fps", "uav20l", "trackingnet")
+    ),
     Benchmark(videos.find, PLAIN, "<name>.mp4 with its boxes in <name>.txt"),
 )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trackbench.catalogue.benchmark import Benchmark, Evaluation
 from trackbench.catalogue.benchmarks import BENCHMARKS
-from trackbench.core.names import safe_name
+from trackbench.core.names import folded, safe_name
 from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
@@ -84,5 +84,5 @@ class Dataset:
 
 def subfolder(folder: Path, name: str) -> Path:
     """Return `folder/name`, in whatever letter case it exists."""
-    alike = (path for path in folder.glob("*") if path.name.casefold() == name.casefold())
+    alike = (path for path in folder.glob("*") if folded(path.name) == folded(name))
     return folder / name if (folder / name).exists() else next(alike, folder / name)

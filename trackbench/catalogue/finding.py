@@ -17,7 +17,9 @@ from trackbench.catalogue.benchmarks import (
 from trackbench.catalogue.dataset import Dataset, subfolder
 from trackbench.core.frames import ImageFolder
 from trackbench.core.names import NameIndex, safe_name
+from trackbench.core.regions import shifted
 from trackbench.core.sequence import Sequence
+from trackbench.datasets.columns import refuse_corners
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
 
@@ -149,10 +151,14 @@ def _list_other(place: Path, like: str | None) -> tuple[Benchmark, Listing]:
     candidates = [borrowed, *OTHER_DATASETS] if borrowed else OTHER_DATASETS
     for is_inside in (False, True):
         for candidate in candidates:
-            copies = _inner_copy(candidate, place) if is_inside else [(place, candidate.reader(place))]
+            copies = (
+                _inner_copy(candidate, place) if is_inside else [(place, candidate.reader(place))]
+            )
             for _, listing in copies:
                 if any(listing.values()):
-                    own = {key: load and partial(_as_own, load) for key, load in listing.items()}
+                    own: Listing = {
+                        key: load and partial(_as_own, load) for key, load in listing.items()
+                    }
                     return borrowed or candidate, own
     if not place.exists():
         raise TrackbenchError(
@@ -169,7 +175,10 @@ def _as_own(load: Callable[[], Sequence]) -> Sequence:
     frames = sequence.frames
     if isinstance(frames, ImageFolder):
         frames = replace(frames, is_upright=True)
-    return replace(sequence, frames=frames, attributes=(), poor_starts=())
+    sequence = replace(sequence, frames=frames, attributes=(), poor_starts=())
+    if sequence.truth_file:
+        refuse_corners(sequence.truth_file, shifted(sequence.truth, sequence.origin), frames.size)
+    return sequence
 
 
 def _generated_demo(folder: Path) -> Path:

@@ -47,13 +47,16 @@ def fetch(dataset: str, data: Path | None, sequences: str | None, url: str | Non
 @data.command()
 @click.argument("dataset")
 @options.data_root
+@options.like
 @options.sequences
-def check(dataset: str, data: Path | None, sequences: str | None) -> None:
+def check(dataset: str, data: Path | None, like: str | None, sequences: str | None) -> None:
     """Name the bad rows and the missing or unreadable frames in DATASET."""
-    from trackbench.catalogue import open_dataset
+    from trackbench.catalogue.finding import open_dataset
     from trackbench.datasets.check import faults
 
-    opened, faulty = open_dataset(dataset, data, sequences), 0
+    opened, faulty = open_dataset(dataset, data, sequences, like=like), 0
+    for note in opened.notes:
+        click.echo(f"Note: {note}", err=True)
     for load in filter(None, map(opened.listing.get, opened.chosen)):
         found = faults(load)
         faulty += bool(found)

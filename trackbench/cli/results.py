@@ -25,7 +25,9 @@ def score(datasets: tuple[str, ...], columns: str | None, **given: Any) -> None:
     from trackbench.api.results import table
 
     with reported() as diagnostics:
-        click.echo(table(datasets, columns=options.words(columns), diagnostics=diagnostics, **given))
+        click.echo(
+            table(datasets, columns=options.words(columns), diagnostics=diagnostics, **given)
+        )
 
 
 @click.command()

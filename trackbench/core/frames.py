@@ -8,6 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
+import numpy as np
+
 from trackbench.core.frame_order import AmbiguousOrderError, FrameOrder, frame_order
 from trackbench.core.images import decode, header_size, read_images, scale_of_files
 from trackbench.core.tracker import Image
@@ -27,21 +29,27 @@ class ImageFolder:
         first: Images numbered below this are not part of the sequence. Images that are named by
             time have no numbers, so they are counted from 1.
         is_excerpt: The sequence takes only as many numbers from `first` on as it has annotations.
-        most: The sequence ends after this many frames.
         is_upright: Frames are turned as their EXIF orientation says. Benchmarks leave this off,
             since their boxes refer to the stored pixels.
+
+    Example:
+        >>> import PIL.Image
+        >>> Path("clip").mkdir()
+        >>> for name in ("frame10.png", "frame9.png"):
+        ...     PIL.Image.new("RGB", (64, 48)).save(f"clip/{name}")
+        >>> ImageFolder(Path("clip")).files(), ImageFolder(Path("clip")).size()
+        (['frame9.png', 'frame10.png'], (64, 48))
     """
 
     path: Path
     first: int = 0
     is_excerpt: bool = False
-    most: int | None = None
     is_upright: bool = False
 
     def count(self, length: int | None = None) -> int:
         """Count the frames of a sequence with `length` annotations."""
         if self.first == 0 and not self.is_excerpt:  # Their order does not matter then.
-            return len(image_names(self.path)[: self.most])
+            return len(image_names(self.path))
         return len(self.files(length))
 
     def files(self, length: int | None = None) -> list[str]:
@@ -56,12 +64,12 @@ class ImageFolder:
             names = list(order.names)
         else:
             names = list(order.names[max(self.first - 1, 0) :][:excerpt])
-        return names[: self.most]
+        return names
 
     def first_gap(self) -> int | None:
         """Return the lowest number that is missing, if the images are numbered one by one."""
         numbers = [number for number in self._order().numbers or () if number >= self.first]
-        pairs = list(pairwise(numbers[: self.most]))
+        pairs = list(pairwise(numbers))
         gaps = [before + 1 for before, after in pairs if after > before + 1]
         return gaps[0] if 0 < len(gaps) <= (len(pairs) + 1) / 2 else None
 
@@ -73,6 +81,12 @@ class ImageFolder:
             return header_size(self.path / names[0])
         height, width = decode(self.path / names[0], is_upright=True).shape[:2]
         return width, height
+
+    def is_as_stored(self) -> bool:
+        """Tell whether the first frame is neither turned nor scaled to 8 bits when it is read."""
+        first = self.path / self.files()[0]
+        stored, read = decode(first), decode(first, is_upright=self.is_upright)
+        return stored.dtype == "uint8" and np.array_equal(stored, read)
 
     def read(self, start: int, length: int) -> Iterator[Image]:
         """Yield the frames from index `start` up to `length`, each a new array."""

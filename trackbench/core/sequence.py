@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class Sequence:
         lead_in: Annotated frames before the official start, which some toolkits include.
         is_withheld: Only the first frame's truth is public; a server scores the rest.
         sentence: The target in words, where the dataset describes it.
+        truth_file: The file that `truth` was read from, if there is one.
 
     Example:
         >>> import trackbench
@@ -52,6 +54,7 @@ class Sequence:
     lead_in: Regions = field(default_factory=lambda: np.empty((0, 4)))
     is_withheld: bool = False
     sentence: str | None = None
+    truth_file: Path | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -109,7 +112,9 @@ class Sequence:
 
     def image_files(self) -> list[str] | None:
         """Return each frame's file, if other programs would read the same pixels from it."""
-        return None if isinstance(self.frames, VideoFile) else self.source_files()
+        if isinstance(self.frames, ImageFolder) and self.frames.is_as_stored():
+            return self.source_files()
+        return None
 
     def check_frames(self) -> None:
         """Refuse to run on frames that do not match the annotations one to one."""

@@ -4,6 +4,7 @@ A row of six numbers may be a triangle, or a box between a frame number and a sc
 gives a wrong score, so a file that looks like a table is refused until it has a header.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,7 +58,9 @@ def without_other_columns(rows: Rows, *, polygons: bool) -> Rows:
     return rows
 
 
-def refuse_corners(path: Path, truth: Regions, size: tuple[int, int]) -> None:
+def refuse_corners(
+    path: Path, truth: Regions, find_size: Callable[[], tuple[int, int] | None]
+) -> None:
     """Refuse boxes that are evidently x1, y1, x2, y2, unless the file's header says otherwise.
 
     Every row must make sense as corners inside the image. Besides that, most rows must reach well
@@ -66,13 +69,15 @@ def refuse_corners(path: Path, truth: Regions, size: tuple[int, int]) -> None:
     Args:
         path: The file that `truth` was read from.
         truth: What `read_truth` returned.
-        size: The width and height of the frames.
+        find_size: Gives the width and height of the frames, which is seldom needed.
     """
     if truth.shape[1] != 4:
         return
     boxes = truth[(truth[:, 2:] > 0).all(axis=1)]
     near, far = boxes[:, :2], boxes[:, 2:]
-    if len(boxes) == 0 or (far <= near).any() or (far > 1.05 * np.array(size)).any():
+    if len(boxes) == 0 or (far <= near).any() or not (size := find_size()):
+        return
+    if (far > 1.05 * np.array(size)).any():
         return
     is_outside = (near + 0.9 * far > size).any(axis=1)
     travel_px = np.ptp(near, axis=0).sum()

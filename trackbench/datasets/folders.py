@@ -104,7 +104,9 @@ class FolderReader:
         tag_files = {} if is_withheld else self.tags
         tags = {tag: read_frame_flags(path(file), len(truth)) for tag, file in tag_files.items()}
         absences = [tags[tag] for tag in self.absent_tags if tag in tags]
-        sentences = (read_text(file).strip() for file in map(path, self.sentences) if file.is_file())
+        sentences = (
+            read_text(file).strip() for file in map(path, self.sentences) if file.is_file()
+        )
         sequence = Sequence(
             name,
             withheld(truth, frames.count()) if is_withheld else truth,
@@ -115,6 +117,7 @@ class FolderReader:
             absent=np.any(absences, axis=0) if absences else None,
             is_withheld=is_withheld,
             sentence=next(sentences, None),
+            truth_file=path(self.truth),
         )
         return self.refine(sequence, part) if self.refine else sequence
 

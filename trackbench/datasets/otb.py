@@ -77,7 +77,8 @@ def _truth_files(folder: Path) -> dict[str, Path]:
 
 
 def _load_any(name: str, path: Path) -> Sequence:
-    return Sequence(name, read_truth(path, origin=1), ImageFolder(path.parent / "img"), origin=1)
+    frames = ImageFolder(path.parent / "img")
+    return Sequence(name, read_truth(path, origin=1), frames, origin=1, truth_file=path)
 
 
 def _load(name: str, path: Path) -> Sequence:

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from trackbench.core.frames import VIDEO_SUFFIXES, VideoFile
+from trackbench.core.names import folded
 from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing, read_truth
 
@@ -13,7 +14,8 @@ def find(place: Path) -> Listing:
     if place.is_dir():
         files = sorted(place.glob("[!.]*"))
     else:
-        files = [path for path in place.parent.glob("*") if place.name in (path.name, path.stem)]
+        name, beside = folded(place.name), place.parent.glob("*")
+        files = [path for path in beside if name in (folded(path.name), folded(path.stem))]
     return {
         video.stem: partial(_load, video, boxes)
         for video in files
@@ -23,4 +25,5 @@ def find(place: Path) -> Listing:
 
 
 def _load(video: Path, boxes: Path) -> Sequence:
-    return Sequence(video.stem, read_truth(boxes, polygons=True), VideoFile(video))
+    truth = read_truth(boxes, polygons=True)
+    return Sequence(video.stem, truth, VideoFile(video), truth_file=boxes)

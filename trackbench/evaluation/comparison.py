@@ -63,7 +63,7 @@ def compare_labels(
     metric = metric or board.primary_metric.name
     if metric not in names:
         raise TrackbenchError(
-            f"no metric {metric!r} to compare; those that can be tested: {', '.join(names) or 'none'}"
+            f"no metric {metric!r} to compare; those with a test: {', '.join(names) or 'none'}"
         )
     overall = []
     for name in names:

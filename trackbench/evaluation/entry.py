@@ -87,7 +87,8 @@ class Entry:
             for name in [sequence.name] if by == "sequence" else sequence.attributes:
                 groups.setdefault(name, []).append(measure)
         return {
-            name: (len(groups[name]), self.scorer.summarise(groups[name])) for name in sorted(groups)
+            name: (len(groups[name]), self.scorer.summarise(groups[name]))
+            for name in sorted(groups)
         }
 
 

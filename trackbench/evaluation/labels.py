@@ -95,13 +95,18 @@ class LabelResults:
         text = f"{self.folder} has no finished {self._experiment.name} results to score"
         for evaluation in self._dataset.benchmark.evaluations:
             other = evaluation.experiment
-            if other.name != self._experiment.name and self._foreign(self.folder, other).first_file():
+            if (
+                other.name != self._experiment.name
+                and self._foreign(self.folder, other).first_file()
+            ):
                 text += f"; it has results for --experiment {other.name}"
         return text
 
     def _foreign(self, folder: Path, experiment: Experiment) -> ForeignResults:
         dataset = self._dataset
-        return ForeignResults(folder, experiment, dataset.listing, dataset.benchmark.cuts_surplus_rows)
+        return ForeignResults(
+            folder, experiment, dataset.listing, dataset.benchmark.cuts_surplus_rows
+        )
 
     def _check_records(self) -> None:
         if len(self._records) > 1 and all(map(_has_results, self._sources.values())):

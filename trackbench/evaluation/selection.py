@@ -43,7 +43,9 @@ class Selection:
                 absent.append(stored.explain_absence())
             diagnostics.add(stored.diagnostics)
         # A label that was not asked for may well have results for other experiments only.
-        (diagnostics.notes if board.entries and not self.labels else diagnostics.faults).extend(absent)
+        (diagnostics.notes if board.entries and not self.labels else diagnostics.faults).extend(
+            absent
+        )
         if not board.entries:
             raise TrackbenchError(
                 "\n".join(diagnostics.faults)
@@ -84,7 +86,9 @@ class Selection:
         return found
 
 
-def _add(board: Leaderboard, stored: LabelResults, is_detailed: bool, on_runs: OnRuns | None) -> bool:
+def _add(
+    board: Leaderboard, stored: LabelResults, is_detailed: bool, on_runs: OnRuns | None
+) -> bool:
     """Score one label, and tell whether it has become an entry."""
 
     def all_runs() -> Iterator[tuple[Sequence, list[Trajectory]]]:

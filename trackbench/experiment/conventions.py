@@ -60,7 +60,7 @@ def pysot_box(region: Floats, resets: bool) -> Floats:
     """
     if resets and len(region) == 4:
         return region
-    return equal_area_box(region, resets) + np.array([0.5, 0.5, 0, 0])
+    return np.add(equal_area_box(region, resets), [0.5, 0.5, 0, 0])
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Job:
 
     @property
     def seed(self) -> int:
-        """A seed from the sequence and the run alone, so that order and parallelism do not count."""
+        """A seed from the sequence and the run alone, so that order and --jobs do not count."""
         return zlib.crc32(f"{self.sequence.name}/{self.number}".encode()) >> 1
 
     @property

@@ -48,7 +48,12 @@ def environment_for(python: Path) -> dict[str, str]:
     dropped = ("PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV")
     variables = {name: value for name, value in os.environ.items() if name not in dropped}
     if prefix != Path(sys.prefix):
-        for name in ("PYTHONPATH", "LD_LIBRARY_PATH", "QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
+        for name in (
+            "PYTHONPATH",
+            "LD_LIBRARY_PATH",
+            "QT_QPA_PLATFORM_PLUGIN_PATH",
+            "QT_QPA_FONTDIR",
+        ):
             folders = variables.pop(name, "").split(os.pathsep)
             if kept := [folder for folder in folders if folder and not _is_ours(folder)]:
                 variables[name] = os.pathsep.join(kept)

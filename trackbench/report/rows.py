@@ -14,7 +14,10 @@ from trackbench.scoring.declarations import Metric
 from trackbench.scoring.speed import SPEED_METRICS
 
 Row = dict[str, Any]
-COUNTS = Metric("sequences", "Sequences", is_score=False), Metric("frames", "Frames", is_score=False)
+COUNTS = (
+    Metric("sequences", "Sequences", is_score=False),
+    Metric("frames", "Frames", is_score=False),
+)
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,10 @@ class ScoreRows:
         if any(_convention(one) != OFFICIAL for one in board.entries):
             context["run_convention"] = entry.record.convention if entry.record else None
         context |= self._scorer_context
-        return context | {"rules": board.scorer.rules, "synthetic": board.dataset.benchmark.is_synthetic}
+        return context | {
+            "rules": board.scorer.rules,
+            "synthetic": board.dataset.benchmark.is_synthetic,
+        }
 
     @cached_property
     def _scorer_context(self) -> Row:

@@ -93,7 +93,7 @@ class Dispatch:
         return following
 
     def _recover(self, executor: Executor, tasks: dict[Job, _Task], fault: str) -> dict[Job, _Task]:
-        """Charge a fault to one sequence. The jobs of a batch are done again alone to find which."""
+        """Charge a fault to one sequence. A batch's jobs are redone alone to find which."""
         jobs, following = list(tasks), dict[Job, _Task]()
         if len(jobs) == 1:
             self._fail(jobs[0].sequence, fault)

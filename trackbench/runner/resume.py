@@ -109,7 +109,7 @@ def plan_resume(
 
 def _longest_first(dataset: Dataset, names: set[str]) -> Iterator[Sequence]:
     """Yield the sequences with these names, beginning with those that are loaded already."""
-    yield from reversed(sorted((one for one in dataset.sequences if one.name in names), key=len))
+    yield from sorted((one for one in dataset.sequences if one.name in names), key=len)[::-1]
     for name in sorted(names - set(dataset.chosen)):
         with suppress(TrackbenchError):
             if load := dataset.listing.get(name):

@@ -89,7 +89,11 @@ def _changed_files(before: Record, now: Record, tracker: TrackerInfo) -> list[Fi
 
 
 def _replay_one(
-    store: OwnResults, now: Record, executor: Executor, sequences: Iterable[Sequence], is_whole: bool
+    store: OwnResults,
+    now: Record,
+    executor: Executor,
+    sequences: Iterable[Sequence],
+    is_whole: bool,
 ) -> Replay | None:
     """Replay the first run of the first sequence that has one, and the same frames as then."""
     for sequence in sequences:
@@ -112,7 +116,10 @@ def _replay_one(
 
 
 def _may_round_otherwise(before: Record, tracker: TrackerInfo) -> bool:
-    if tracker.device not in (None, "cpu") or tracker.resolved_settings.get("torch_on_gpu") == "True":
+    if (
+        tracker.device not in (None, "cpu")
+        or tracker.resolved_settings.get("torch_on_gpu") == "True"
+    ):
         return True
     return any(before.about.get(key, value) != value for key, value in tracker.environment.items())
 

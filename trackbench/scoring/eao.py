@@ -119,7 +119,7 @@ def typical_lengths(lengths: Iterable[int]) -> tuple[int, int]:
 
     Example:
         >>> typical_lengths([100, 180, 200, 210, 220, 400])
-        (166, 245)
+        (153, 242)
     """
     values, counts = np.unique(list(lengths), return_counts=True)
     longest, total = int(values[-1]), counts.sum()

@@ -142,7 +142,7 @@ class OtbScorer(Scorer[FrameScores]):
         return boxes
 
     def _counted(self, scores: FrameScores, sequence: Sequence, run: Trajectory) -> FrameScores:
-        """Make an invalid annotation miss for success but hit for precision; absence misses both."""
+        """Make an invalid box miss for success but hit for precision; absence misses both."""
         invalid = ~sequence.valid[run.frames]
         scores.overlap[invalid] = -1
         scores.distance_px[invalid] = scores.normalised_distance[invalid] = 0
@@ -227,7 +227,9 @@ class Got10kScorer(OtbScorer):
     overlap_thresholds = np.linspace(0, 1, 101)
 
     def summarise(self, measures: list[FrameScores]) -> Summary:
-        untagged = [FrameScores(m.overlap, m.distance_px, m.normalised_distance, {}) for m in measures]
+        untagged = [
+            FrameScores(m.overlap, m.distance_px, m.normalised_distance, {}) for m in measures
+        ]
         return super().summarise([FrameScores.joined(untagged)])
 
     def weight(self, measure: FrameScores) -> float:
@@ -246,7 +248,9 @@ class Got10kScorer(OtbScorer):
     def _figures(self, found: dict[str, Curve], measures: list[FrameScores]) -> dict[str, Any]:
         success = found["success"].y
         pooled = {"ao": np.maximum(measures[0].overlap, 0).mean()}
-        return super()._figures(found, measures) | pooled | {"sr50": success[50], "sr75": success[75]}
+        return (
+            super()._figures(found, measures) | pooled | {"sr50": success[50], "sr75": success[75]}
+        )
 
 
 class TrackingNetScorer(LasotScorer):
@@ -263,5 +267,7 @@ class TrackingNetScorer(LasotScorer):
         return boxes.round()
 
     def _figures(self, found: dict[str, Curve], measures: list[FrameScores]) -> dict[str, Any]:
-        areas = {name: np.trapezoid(curve.y, curve.x) / curve.x[-1] for name, curve in found.items()}
+        areas = {
+            name: np.trapezoid(curve.y, curve.x) / curve.x[-1] for name, curve in found.items()
+        }
         return {"auc": areas.pop("success"), **areas}

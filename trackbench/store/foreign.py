@@ -34,7 +34,7 @@ class ForeignResults:
         self.unknown_times: list[str] = []
 
     def first_file(self) -> Path | None:
-        """Return a file of this experiment, if there is any. Only its contents tell for a `.mat`."""
+        """Return a file of this experiment, if any. For a `.mat`, only its contents tell."""
         for name, (paths, *_) in self.files.items():
             load, files = self._listing[name], self._experiment.files
             try:
@@ -45,7 +45,7 @@ class ForeignResults:
         return None
 
     def runs(self, sequence: Sequence) -> list[Trajectory]:
-        """Return a sequence's runs, in the order of the experiment's starts; none if it has none."""
+        """Return a sequence's runs, if it has any, in the order of the experiment's starts."""
         if sequence.name not in self.files:
             return []
         paths, *others = self.files[sequence.name]

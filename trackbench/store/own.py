@@ -177,7 +177,9 @@ class OwnResults:
         annotations = receipt.annotations_digest(sequence)
         self._save_receipt(sequence.name, Receipt(annotations, runs, False, frames))
 
-    def finish(self, name: str, count: int, frames: FramesDigest, replaced: ReplacedResults) -> None:
+    def finish(
+        self, name: str, count: int, frames: FramesDigest, replaced: ReplacedResults
+    ) -> None:
         """Declare that a sequence's first `count` runs are all that it needs."""
         stored = self.receipt(name)
         assert stored is not None

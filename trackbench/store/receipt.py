@@ -106,10 +106,14 @@ def seconds_digest(seconds: Floats) -> str:
 
 
 def confidences_digest(confidences: Floats) -> str | None:
-    return hashlib.sha256(repr(confidences.tolist()).encode()).hexdigest() if len(confidences) else None
+    return (
+        hashlib.sha256(repr(confidences.tolist()).encode()).hexdigest()
+        if len(confidences)
+        else None
+    )
 
 
 def _numbers_digest(values: Floats, decimals: int) -> str:
-    """Digest the values and not the text, so a file saved again with other line ends is the same."""
+    """Digest the values and not the text, so that other line ends make no difference."""
     units = np.nan_to_num(np.rint(values * 10**decimals), nan=-(2**62))
     return hashlib.sha256(units.astype("<i8").tobytes()).hexdigest()

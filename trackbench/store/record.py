@@ -87,4 +87,5 @@ def _record(stated_format: int, fields: dict[str, Any]) -> Record:
         fields["settings"] = {k: public_setting(k, v) for k, v in fields["settings"].items()}
         fields["files"]["opened"] = fields["files"].pop("inputs")
         fields["about"]["target"] = file_name(fields["about"].get("target", ""))
-    return Record(**fields | {"files": TrackerFiles(**fields["files"])})
+    fields["files"] = TrackerFiles(**fields["files"])
+    return Record(**fields)

@@ -11,7 +11,10 @@ from trackbench.experiment.experiment import Experiment
 
 
 def read_each(
-    paths: list[Path], read: Callable[[Path], Trajectory], sequence: Sequence, experiment: Experiment
+    paths: list[Path],
+    read: Callable[[Path], Trajectory],
+    sequence: Sequence,
+    experiment: Experiment,
 ) -> list[tuple[Path, Trajectory]]:
     """Return each file with its run, which starts where the experiment says."""
     starts = experiment.starts_of(sequence, len(paths), paths[0].parent)

@@ -24,16 +24,14 @@ def grid(space: Mapping[str, str], sweep: Sweep) -> Iterator[Trial]:
         yield sweep.attempt(dict(zip(space, values, strict=True)))
 
 
-def guided(
-    space: Mapping[str, str], sweep: Sweep, count: int, seed: int
-) -> Iterator[Trial]:
+def guided(space: Mapping[str, str], sweep: Sweep, count: int, seed: int) -> Iterator[Trial]:
     """Try Optuna's choices. Seeded, it retraces its steps over stored results, with no database."""
     try:
         import optuna
     except ImportError:
         raise TrackbenchError("--trials needs Optuna: pip install optuna") from None
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    direction = "minimize" if sweep.metric.lower_is_better else "maximize"
+    direction: Any = "minimize" if sweep.metric.lower_is_better else "maximize"
     study = optuna.create_study(direction=direction, sampler=optuna.samplers.TPESampler(seed=seed))
     for _ in range(count):
         asked = study.ask()

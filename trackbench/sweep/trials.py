@@ -79,5 +79,7 @@ class Sweep:
         folder = self.plan.dataset.result_folders(self.plan.results)[0]
         for stored in sorted(folder.glob(f"*_{digest}")):
             return stored.name
-        words = ",".join(f"{k}={readable(public_setting(k, v))}" for k, v in sorted(settings.items()))
+        words = ",".join(
+            f"{k}={readable(public_setting(k, v))}" for k, v in sorted(settings.items())
+        )
         return re.sub(r"[^\w=,.+-]", "_", words, flags=re.ASCII)[:120] + f"_{digest}"

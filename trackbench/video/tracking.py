@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from trackbench.catalogue.experiments import OPE
 from trackbench.core.atomic import replacing
 from trackbench.core.frames import IMAGE_SUFFIXES, ImageFolder, VideoFile
 from trackbench.core.limits import COORDINATE_PX
 from trackbench.core.names import safe_name
-from trackbench.core.sequence import Sequence
 from trackbench.core.regions import Regions
+from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import withheld
 from trackbench.errors import TrackbenchError
-from trackbench.catalogue.experiments import OPE
 from trackbench.experiment.job import Job
 from trackbench.plugins.config import TrackerConfig
 from trackbench.report.styles import styles_for

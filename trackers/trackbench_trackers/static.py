@@ -1,6 +1,11 @@
 """The baseline that does nothing."""
 
-from trackbench import Box, Image
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # It also runs under --python, where trackbench is not installed.
+    from trackbench import Box, Image
 
 
 class Static:

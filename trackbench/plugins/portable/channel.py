@@ -73,7 +73,7 @@ class SharedBytes:
 
 
 def begin_as_child(descriptors: list[int]) -> tuple[Channel, SharedBytes]:
-    """Take up what `plugins.child_process` hands over, and tie this process's life to its parent's."""
+    """Take up what `plugins.child_process` hands over, and end when the parent does."""
     channel, lifeline, shared, crash_log = descriptors
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)

@@ -118,7 +118,7 @@ def _is_library_starting() -> bool:
     """Tell whether a library opens the file while it is imported, as matplotlib its font cache."""
     frame: FrameType | None = sys._getframe()
     while frame and (_is_library(frame.f_code.co_filename) or frame.f_code.co_filename[0] == "<"):
-        if frame.f_code.co_name == "<module>" and not frame.f_globals.get("__name__") == "__main__":
+        if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__":
             return True
         frame = frame.f_back
     return False

@@ -13,7 +13,9 @@ def facts(record: Record) -> dict[str, str]:
     about = {key: str(value) for key, value in record.about.items()}
     settings = (f"{key}={readable(value)}" for key, value in record.settings.items())
     resolved = (f"{key}={value}" for key, value in record.resolved_settings.items())
-    earlier = (" ".join(filter(None, map(one.get, ("started", "accepted")))) for one in record.earlier)
+    earlier = (
+        " ".join(filter(None, map(one.get, ("started", "accepted")))) for one in record.earlier
+    )
     found = {
         "Tracker": f"{record.tracker}, as {about.pop('target', record.tracker)}",
         "Settings": ", ".join(settings) or "the defaults",

@@ -16,7 +16,7 @@ HEIGHT = 30
 
 @dataclass(frozen=True)
 class Failure:
-    """A frame, counted from zero, and the tracker's region there or, if it has none, just before."""
+    """A frame, from zero, and the tracker's region there or, if it has none, just before."""
 
     frame: int
     region: Floats

@@ -38,7 +38,9 @@ def curves(maker: BoardAxes, plot: CurvePlot, attribute: str | None = None) -> A
         summaries = {label: one[attribute][1] for label, one in parts.items() if attribute in one}
     axes = maker.new(title, plot.x_label, plot.y_label)
     drawn = (entry for entry in board.entries if entry.label in summaries)
-    scores = ranked(((entry, summaries[entry.label].metrics[metric.name]) for entry in drawn), metric)
+    scores = ranked(
+        ((entry, summaries[entry.label].metrics[metric.name]) for entry in drawn), metric
+    )
     items = []
     for rank, (entry, score) in enumerate(scores):
         curve = summaries[entry.label].curves[plot.name]

@@ -20,7 +20,9 @@ def scatter(maker: BoardAxes, plot: ScatterPlot) -> Axes:
     """Draw one metric against another, on axes that cover only where the trackers are."""
     axes = maker.new(plot.title, plot.x_label, plot.y_label)
     entries, items = maker.board.entries, []
-    xs, ys = ([e.summary.metrics[name] or 0 for e in entries] for name in (plot.x_metric, plot.y_metric))
+    xs, ys = (
+        [e.summary.metrics[name] or 0 for e in entries] for name in (plot.x_metric, plot.y_metric)
+    )
     for entry, x, y in zip(entries, xs, ys, strict=True):
         (point,) = axes.plot(x, y, **maker.point(entry), clip_on=False)
         items.append((point, f"[{y:.3f}, {x:.3f}] {entry.name}"))
@@ -49,7 +51,9 @@ def ranking(maker: BoardAxes, plot: RankingPlot, seed: int) -> Axes:
     return axes
 
 
-def paired(maker: BoardAxes, plot: PairedPlot, first: Leaderboard, second: Leaderboard) -> Axes | None:
+def paired(
+    maker: BoardAxes, plot: PairedPlot, first: Leaderboard, second: Leaderboard
+) -> Axes | None:
     """Draw a row for each tracker that is ranked in both experiments, if there is any."""
     in_first = {entry.label: entry for entry in first.entries if entry.is_ranked}
     pairs = [(in_first[e.label], e) for e in second.entries if e.is_ranked and e.label in in_first]

@@ -21,7 +21,9 @@ def radar(maker: BoardAxes, by: str) -> Axes:
     board, names = maker.board, spokes(maker, by)
     given = board.entries[0].parts(by)[names[0]][1].metrics
     metric = next(one for one in board.scorer.metrics if one.name in given)
-    overall = ranked(((entry, entry.summary.metrics[metric.name]) for entry in board.entries), metric)
+    overall = ranked(
+        ((entry, entry.summary.metrics[metric.name]) for entry in board.entries), metric
+    )
     parts = [entry.parts(by) for entry, _ in overall]
     scores = np.array([[one[name][1].metrics[metric.name] or 0 for name in names] for one in parts])
     low_ends, high_ends = scores.min(axis=0), scores.max(axis=0)

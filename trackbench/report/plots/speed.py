@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from trackbench.experiment.experiment import DEFAULT_BUDGET_MS
 from trackbench.evaluation.entry import Entry
+from trackbench.experiment.experiment import DEFAULT_BUDGET_MS
 from trackbench.report.plots.axes import BoardAxes, legend, logarithmic_x, row_notes, score_limits
 
 BINS = 70

@@ -131,7 +131,9 @@ def _footnotes(scores: ScoreRows, metrics: list[Metric]) -> list[str]:
 def _name(row: Row) -> str:
     if row.get("quoted"):
         return f"{row['tracker']} (quoted)"
-    is_disturbed, used_language = (bool(row.get(k)) for k in ("disturbed_sequences", "used_language"))
+    is_disturbed, used_language = (
+        bool(row.get(k)) for k in ("disturbed_sequences", "used_language")
+    )
     return marked(row["tracker"], row["complete"], is_disturbed, used_language)
 
 

@@ -20,7 +20,7 @@ MOST_CLUSTER_JOBS = 256
 
 @dataclass(frozen=True)
 class Placement:
-    """Where jobs are done. Without `jobs`, it is one at a time here, or all that a cluster takes."""
+    """Where jobs are done. Without `jobs`, one at a time here, or all that a cluster takes."""
 
     jobs: int | None = None
     in_process: bool = False
@@ -52,7 +52,9 @@ def open_executors(
             executor = InProcessExecutor(config.plan(), Path(python) if python else None)
             yield [stack.enter_context(closing(executor))]
         elif placement.scheduler:
-            yield [stack.enter_context(on_dask.connected(placement.scheduler, config, stop))] * count
+            yield [
+                stack.enter_context(on_dask.connected(placement.scheduler, config, stop))
+            ] * count
         else:
             workers = [
                 stack.enter_context(closing(SubprocessExecutor(config, share, stop)))

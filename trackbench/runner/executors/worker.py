@@ -42,7 +42,8 @@ def serve(descriptors: list[int]) -> None:
     gc.freeze()  # Collections, in timed calls and at the end, then pass over the toolkit's modules.
     with suppress(EOFError, ConnectionError):  # The parent is gone.
         try:
-            executor = InProcessExecutor(*channel.receive(), observer=Heartbeat(shared))
+            plan, python, timeout_seconds = channel.receive()
+            executor = InProcessExecutor(plan, python, timeout_seconds, observer=Heartbeat(shared))
             channel.send(executor.identify())
             for jobs in iter(channel.receive, None):
                 channel.send(executor.run(jobs))
