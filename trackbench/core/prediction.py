@@ -14,27 +14,36 @@ import numpy as np
 
 from ..errors import TrackerError
 from . import limits
+from .masks import Mask
 
 
 class Prediction(NamedTuple):
     """What a tracker said about one frame.
 
     Attributes:
-        region: A box's 4 numbers, or a polygon's 6 or more. None if it gave no region.
+        region: A box's 4 numbers, or a polygon's 6 or more; for a mask, the box around it. None if
+            it gave no region.
         confidence: How sure it is, on its own scale. NaN if it did not say.
+        mask: The mask, if it replied with one.
+        is_absent: It says that the target cannot be seen, and not that it has no answer.
     """
 
     region: tuple[float, ...] | None
     confidence: float = math.nan
+    mask: Mask | None = None
+    is_absent: bool = False
 
 
-def read_reply(reply: Any, first_region: tuple[float, ...] | None = None) -> Prediction:
+def read_reply(
+    reply: Any, first_region: tuple[float, ...] | None = None, shape: tuple[int, ...] | None = None
+) -> Prediction:
     """Copy a reply into plain numbers, which waits for a tensor that is still being computed.
 
     Args:
         reply: What `update` returned.
         first_region: What `init` was given, if this is the reply that follows it. A box with
             more numbers after it is then told from a polygon.
+        shape: That of the image, which a mask must match.
 
     Returns:
         The prediction. A reply of None, or with a NaN, has no region.
@@ -43,8 +52,8 @@ def read_reply(reply: Any, first_region: tuple[float, ...] | None = None) -> Pre
         TrackerError: The reply is malformed.
 
     Example:
-        >>> read_reply({"region": np.array([1, 2, 3, 4]), "confidence": 0.5})
-        Prediction(region=(1.0, 2.0, 3.0, 4.0), confidence=0.5)
+        >>> read_reply({"region": np.array([1, 2, 3, 4]), "confidence": 0.5})[:2]
+        ((1.0, 2.0, 3.0, 4.0), 0.5)
     """
     region, confidence = reply, math.nan
     if isinstance(reply, Mapping):
@@ -57,7 +66,11 @@ def read_reply(reply: Any, first_region: tuple[float, ...] | None = None) -> Pre
                 raise _malformed(reply, "its confidence is not one finite number")
             confidence = float(scores.item())
     if region is None:
-        return Prediction(None, confidence)
+        return Prediction(None, confidence, is_absent=reply is not None)
+    if _is_image(region):
+        mask = Mask.of_pixels(_mask_pixels(region, shape))
+        box = tuple(map(float, mask[:4])) if mask.runs else None
+        return Prediction(box, confidence, mask, is_absent=box is None)
 
     numbers = _numbers(region, reply)
     values = tuple(map(float, numbers.ravel().tolist()))
@@ -82,6 +95,33 @@ def read_reply(reply: Any, first_region: tuple[float, ...] | None = None) -> Pre
             "polygon, return it as a list of (x, y) points"
         )
     return Prediction(values, confidence)
+
+
+def _is_image(region: Any) -> bool:
+    """Tell whether an array or a tensor is meant as a mask. A polygon's points have 2 columns."""
+    shape = tuple(getattr(region, "shape", ()))
+    is_boolean = "bool" in str(getattr(region, "dtype", ""))
+    return len(shape) >= 2 and (is_boolean or min(shape[-2:]) > 4 or min(shape[:2]) > 4)
+
+
+def _mask_pixels(region: Any, shape: tuple[int, ...] | None) -> Any:
+    """Return a mask as booleans. Numbers will do if there is no doubt what they mean."""
+    pixels = np.asarray(region.detach().cpu() if hasattr(region, "detach") else region)
+    wanted = tuple(shape[:2]) if shape else pixels.shape[-2:]
+    if pixels.shape != wanted:
+        raise TrackerError(
+            f"update returned a mask of shape {pixels.shape}, and the image's height and width are "
+            f"{wanted}; return a boolean array of that shape"
+        )
+    if pixels.dtype == bool:
+        return pixels
+    foreground = pixels != 0
+    if np.unique(pixels[foreground]).tolist() not in ([], [1], [255]):
+        raise TrackerError(
+            "update returned a mask with other values than 0 and 1; compare it with a threshold, "
+            "or with the object's number, and return the booleans"
+        )
+    return foreground
 
 
 def _numbers(value: Any, reply: object) -> Any:
@@ -124,5 +164,5 @@ def _corners(region: tuple[float, ...]) -> tuple[float, float, float, float]:
 def _malformed(reply: object, cause: str) -> TrackerError:
     return TrackerError(
         f"update returned {reprlib.repr(reply)}, and {cause}; "
-        "return x, y, width, height, or a polygon's x, y pairs, or None for no answer"
+        "return x, y, width, height, a polygon's x, y pairs, a mask, or None for no answer"
     )

@@ -1,7 +1,7 @@
 """One annotated target in one video."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -9,11 +9,21 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.core.frames import ImageFolder, VideoFile
-from trackbench.core.regions import Flags, Regions, enclosing_boxes, is_present
+from trackbench.core.mask_list import MaskList
+from trackbench.core.masks import Mask
+from trackbench.core.regions import Flags, Floats, Regions, enclosing_boxes, is_present
 from trackbench.core.tracker import Image
 from trackbench.errors import TrackbenchError
 
 BACKWARD_BLOCK_BYTES = 128 * 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """A region for each frame: NaN where there is none, and its box where it is a mask."""
+
+    regions: Regions
+    masks: MaskList | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +44,12 @@ class Sequence:
         is_withheld: Only the first frame's truth is public; a server scores the rest.
         sentence: The target in words, where the dataset describes it.
         truth_file: The file that `truth` was read from, if there is one.
+        masks: The masks among the truth, each of which has its box in `truth`.
+        first_mask: A mask to start from, where the truth itself is boxes.
+        objects: Each target by its id, if there are several. `truth` is then the first one's.
+        ignored: For each frame, the pixels that count for no overlap.
+        anchors: For each frame, 1 if a run starts there going forward, −1 going backward, or 0.
+        fps: The frame rate that the annotations state.
 
     Example:
         >>> import trackbench
@@ -55,6 +71,12 @@ class Sequence:
     is_withheld: bool = False
     sentence: str | None = None
     truth_file: Path | None = None
+    masks: MaskList | None = None
+    first_mask: Mask | None = None
+    objects: Mapping[str, Annotation] = field(default_factory=dict)
+    ignored: Annotation | None = None
+    anchors: Floats | None = None
+    fps: int | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -92,6 +114,28 @@ class Sequence:
     def last_pixel(self) -> tuple[int, int]:
         """Its column and row: how far VOT looks when it decides on a failure."""
         return self.size[0] - 1, self.size[1] - 1
+
+    def with_target(self, target: str | None) -> "Sequence":
+        """Return the sequence with one of its `objects` as the truth, or as it is for None."""
+        if target is None:
+            return self
+        chosen = self.objects[target]
+        return replace(self, truth=chosen.regions, masks=chosen.masks, objects={})
+
+    def mask_at(self, frame: int) -> Mask | None:
+        """Return the target's mask on a frame, if it has one."""
+        if frame == 0 and self.first_mask:
+            return self.first_mask
+        return self.masks.get(frame) if self.masks else None
+
+    def fingerprint(self) -> bytes:
+        """Return bytes that differ if the masks or the further objects do; none without them."""
+        parts = [self.masks.fingerprint()] if self.masks else []
+        parts += [repr(tuple(self.first_mask)).encode()] if self.first_mask else []
+        for target, one in self.objects.items():
+            parts += [target.encode(), one.regions.tobytes()]
+            parts += [one.masks.fingerprint()] if one.masks else []
+        return b"".join(parts)
 
     def images(self, frames: range) -> Iterator[Image]:
         """Yield the RGB images of consecutive frames, forward or backward; each is a new array."""

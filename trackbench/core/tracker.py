@@ -13,7 +13,7 @@ Box = tuple[float, float, float, float]
 """x, y, width and height in pixels, counted from zero."""
 
 Reply = ArrayLike | Mapping[str, Any] | None
-"""A box, a polygon as x, y pairs, `{"region": r, "confidence": c}`, or None for no answer."""
+"""A box, a polygon, a boolean mask, `{"region": r, "confidence": c}`, or None for no answer."""
 
 
 class Tracker(Protocol):

@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from trackbench.core.mask_list import MaskList
 from trackbench.core.regions import Floats, Regions
 
 DECIMALS = 4  # Result files store this many, so the loop judges exactly what is scored later.
@@ -28,6 +29,8 @@ class Start:
         frame: The first frame, counted from zero.
         is_backward: The run goes towards the sequence's first frame.
         perturbation: The name of the SRE perturbation that is applied to the first box.
+        target: Which of the sequence's `objects` is followed, if it has several.
+        name: What follows the sequence's name in the run's files, if that is not its number.
 
     Example:
         >>> list(Start(2).frames(5)), list(Start(2, is_backward=True).frames(5))
@@ -37,6 +40,8 @@ class Start:
     frame: int = 0
     is_backward: bool = False
     perturbation: str | None = None
+    target: str | None = None
+    name: str | None = None
 
     def frames(self, length: int) -> range:
         """Return the frames of a whole run on a sequence of `length`, in running order."""
@@ -75,6 +80,7 @@ class Trajectory:
         seconds: The time in each tracker call; NaN for frames not shown. Empty if unknown.
         confidences: The tracker's own score; NaN where it gave none. Empty if it never did.
         counters: What else is known of the run.
+        masks: The masks among the regions, each of which has its box in `regions`.
 
     Example:
         >>> run = Trajectory.of_regions(np.ones((3, 4)), Start(2, is_backward=True))
@@ -88,6 +94,13 @@ class Trajectory:
     seconds: Floats = field(default_factory=lambda: np.empty(0))
     confidences: Floats = field(default_factory=lambda: np.empty(0))
     counters: Counters = Counters()
+    masks: MaskList | None = None
+
+    def __post_init__(self) -> None:
+        if self.masks:  # A mask counts from zero, even in files whose boxes count from one.
+            regions = self.regions.copy()
+            regions[self.masks.rows, :4] = self.masks.boxes
+            object.__setattr__(self, "regions", regions)
 
     @classmethod
     def of_regions(cls, regions: Regions, start: Start | None = None) -> "Trajectory":

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trackbench.core.frame_cache import FrameCache
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackerError
 from trackbench.experiment.calls import CallObserver, RunInProgress, TimedTracker
@@ -16,6 +17,7 @@ class Batch:
 
     def __init__(self, tracker: TimedTracker, observer: CallObserver) -> None:
         self._tracker, self._observer = tracker, observer
+        self._cache = FrameCache()
         self._under_way: dict[tuple[str, int], RunInProgress] = {}
 
     def advance(self, jobs: list[Job]) -> dict[int, Trajectory]:
@@ -27,7 +29,7 @@ class Batch:
             if key not in by_key:
                 taken = {run.slot for run in by_key.values()}
                 slot = next(slot for slot in range(len(jobs)) if slot not in taken)
-                by_key[key] = RunInProgress(self._tracker, job, [self._observer], slot)
+                by_key[key] = RunInProgress(self._tracker, job, [self._observer], slot, self._cache)
         runs = [by_key[key] for key in keys]
         try:
             while all(run.trajectory is None for run in runs):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
+from trackbench.core.frame_cache import FrameCache
 from trackbench.core.prediction import Prediction
 from trackbench.core.tracker import Image
 from trackbench.core.trajectory import Trajectory
@@ -24,7 +25,7 @@ class TimedTracker(Protocol):
     def seed(self, seed: int) -> None: ...
 
     def init(
-        self, image: Image, region: tuple[float, ...], offers: dict[str, Any], slot: int | None
+        self, image: Image, region: Any, offers: dict[str, Any], slot: int | None
     ) -> float: ...
 
     def update(self, image: Image, image_file: str | None) -> tuple[Prediction, float]: ...
@@ -60,12 +61,14 @@ class RunInProgress:
         job: Job,
         observers: Iterable[CallObserver] = (),
         slot: int | None = None,
+        cache: FrameCache | None = None,
     ) -> None:
         self.trajectory: Trajectory | None = None
         self.slot = slot
         self._tracker, self._sequence, self._observers = tracker, job.sequence, list(observers)
         self._files = job.sequence.image_files() if tracker.wants_files else None
-        self._loop = loop(job, tracker.wants_polygon)
+        self._loop = loop(job, tracker.wants_polygon, getattr(tracker, "wants_mask", False), cache)
+        self._has_masks = job.wants_masks
         self.answer(None)
 
     def make_call(self) -> None:
@@ -80,6 +83,7 @@ class RunInProgress:
                 "sentence": sequence.sentence,
                 "image_file": image_file,
                 "has_polygons": sequence.truth.shape[1] > 4,
+                "has_masks": self._has_masks,
             }
             seconds = self._tracker.init(call.image, call.first_region, offers, self.slot)
             answer = Answer(Prediction(None), seconds)
@@ -103,10 +107,15 @@ class RunInProgress:
         return TrackerError(f"{self._sequence.name}, frame {self.call.frame + 1}: {error}")
 
 
-def track(tracker: TimedTracker, job: Job, observers: Iterable[CallObserver] = ()) -> Trajectory:
+def track(
+    tracker: TimedTracker,
+    job: Job,
+    observers: Iterable[CallObserver] = (),
+    cache: FrameCache | None = None,
+) -> Trajectory:
     """Seed the tracker, and make one run with it."""
     tracker.seed(job.seed)
-    run = RunInProgress(tracker, job, observers)
+    run = RunInProgress(tracker, job, observers, cache=cache)
     try:
         while run.trajectory is None:
             run.make_call()

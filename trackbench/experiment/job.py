@@ -41,6 +41,13 @@ class Job:
         return self.experiment.planned_starts(self.sequence)[self.number - 1]
 
     @property
+    def wants_masks(self) -> bool:
+        """Whether a mask is the best reply: masks are kept, and not compared with boxes."""
+        sequence = self.sequence
+        is_scored_as_boxes = not sequence.masks and not sequence.is_withheld
+        return self.experiment.keeps_masks and not is_scored_as_boxes
+
+    @property
     def frames(self) -> range:
         """The frames of the run, in running order."""
         return self.start.frames(len(self.sequence))[: self.most_frames]

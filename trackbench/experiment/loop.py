@@ -1,24 +1,27 @@
 """The one tracking loop: one pass, with resets, and in real time.
 
-Resets and the real-time clock follow the VOT toolkit 6.0.3, which produced the published tables.
+Resets follow the VOT toolkit 6.0.3, which produced the published tables.
 The loop does not call the tracker. It yields each `Call` that it needs and is sent the `Answer`, so
 that several runs can share one call of a tracker.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from trackbench.core import regions
+from trackbench.core.frame_cache import FrameCache
+from trackbench.core.mask_list import MaskList
+from trackbench.core.masks import Mask
 from trackbench.core.overlap import Misses
 from trackbench.core.prediction import Prediction
 from trackbench.core.regions import Floats
+from trackbench.core.sequence import Sequence
 from trackbench.core.tracker import Image
 from trackbench.core.trajectory import DECIMALS, Code, Counters, Trajectory
 from trackbench.experiment.conventions import OFFICIAL, convention_named
 from trackbench.experiment.job import Job
-from trackbench.experiment.realtime_clock import RealTimeClock
 from trackbench.experiment.starts import perturbed
 
 RESET_GAP_FRAMES = 5
@@ -30,7 +33,7 @@ class Call(NamedTuple):
 
     frame: int
     image: Image
-    first_region: tuple[float, ...] | None = None
+    first_region: tuple[float, ...] | Mask | None = None
 
 
 class Answer(NamedTuple):
@@ -40,11 +43,18 @@ class Answer(NamedTuple):
     seconds: float
 
 
-def loop(job: Job, wants_polygon: bool) -> Generator[Call, Answer, Trajectory]:
+def loop(
+    job: Job, wants_polygon: bool, wants_mask: bool, cache: FrameCache | None
+) -> Generator[Call, Answer, Trajectory]:
     """Make one run. A step is a frame's place in the run, whichever way that goes."""
-    sequence, experiment, frames = job.sequence, job.experiment, job.frames
+    sequence, experiment, frames = (
+        job.sequence.with_target(job.start.target),
+        job.experiment,
+        job.frames,
+    )
     length = len(frames)
     reported: list[Floats | None] = [None] * length
+    masks: dict[int, Mask] = {}
     codes = np.full(length, Code.SKIPPED, dtype=np.int8)
     seconds, confidences = np.full((2, length), np.nan)
     unanswered = dropped = 0
@@ -63,50 +73,80 @@ def loop(job: Job, wants_polygon: bool) -> Generator[Call, Answer, Trajectory]:
             if misses and sequence.visible[frames[step]] and misses.at(frames[step], region):
                 return step
             reported[step], codes[step] = region, Code.REPORTED
+            if held_mask:
+                masks[step] = held_mask
         return None
 
     held: Floats | None = None  # the latest region; None while the tracker awaits a start
+    held_mask: Mask | None = None
     next_step = 0
-    for step, (frame, image) in enumerate(zip(frames, sequence.images(frames), strict=True)):
+    for step, (frame, image) in enumerate(zip(frames, _images(job, cache), strict=True)):
         if step < next_step or (held is None and not sequence.visible[frame]):
             continue
         if held is None:
-            first_region = _first_region(job, frame, origin, wants_polygon)
-            yield from ask(step, Call(frame, image, first_region))
-            clock = RealTimeClock(experiment.budget_ms)
+            first_region = _first_region(job, sequence, frame, origin, wants_polygon)
+            first_mask = (
+                sequence.mask_at(frame) if wants_mask and not job.start.perturbation else None
+            )
+            yield from ask(step, Call(frame, image, first_mask or first_region))
+            clock = experiment.clock(experiment.budget_on(sequence))
             clock.frames_lost(seconds[step])
             held = _from_zero(first_region, origin)
             reported[step], codes[step] = held, Code.INITIALISED
+            held_mask = first_mask if experiment.keeps_masks else None
             continue
 
         prediction = yield from ask(step, Call(frame, image))
-        landing = step + clock.frames_lost(seconds[step])
-        dropped += min(landing, length - 1) - step
+        lost = clock.frames_lost(seconds[step])
+        landing = step + lost.before
+        last = landing + lost.after
+        dropped += min(last, length - 1) - step
         # The old region stands while the tracker is busy. If both miss, the later miss counts.
         early_miss = report(range(step, min(landing, length)), held)
-        if prediction.region is None:
-            unanswered += 1
-        else:
+        if prediction.region is not None:
             held = _from_zero(prediction.region, origin)
-        late_miss = report(range(landing, min(landing + 1, length)), held)
-        if landing < length:
-            confidences[landing] = prediction.confidence
+            held_mask = prediction.mask if experiment.keeps_masks else None
+            if prediction.mask:  # Pixels have no origin.
+                held = np.array(prediction.region)
+        elif prediction.is_absent and experiment.keeps_masks:
+            held, held_mask = np.zeros(4), prediction.mask
+        else:
+            unanswered += 1
+        late_miss = report(range(landing, min(last + 1, length)), held)
+        confidences[landing : last + 1] = prediction.confidence
         miss = early_miss if late_miss is None else late_miss
-        next_step = landing + 1
+        next_step = last + 1
         if miss is not None:
             codes[miss], held, next_step = Code.FAILED, None, landing + RESET_GAP_FRAMES
 
     if np.isnan(confidences).all():
         confidences = np.empty(0)
     counters = Counters(unanswered, dropped)
-    run = Trajectory(regions.stack(reported), codes, job.start, seconds, confidences, counters)
+    run = Trajectory(
+        regions.stack(reported),
+        codes,
+        job.start,
+        seconds,
+        confidences,
+        counters,
+        MaskList.of(masks) if masks else None,
+    )
     return experiment.files.as_stored(run)
 
 
-def _first_region(job: Job, frame: int, origin: int, wants_polygon: bool) -> tuple[float, ...]:
+def _images(job: Job, cache: FrameCache | None) -> Iterator[Image]:
+    """Yield a run's images. They are kept only if runs from other starts need them too."""
+    experiment, sequence = job.experiment, job.sequence
+    if cache and not experiment.repeats and len(experiment.planned_starts(sequence)) > 1:
+        return cache.images(sequence, job.frames)
+    return sequence.images(job.frames)
+
+
+def _first_region(
+    job: Job, sequence: Sequence, frame: int, origin: int, wants_polygon: bool
+) -> tuple[float, ...]:
     """Return what `init` is given on a frame, counted from `origin`."""
-    sequence, perturbation = job.sequence, job.start.perturbation
-    if perturbation:
+    if perturbation := job.start.perturbation:
         region = perturbed(sequence.boxes[frame], perturbation, sequence.size)
     else:
         region = sequence.truth[frame][~np.isnan(sequence.truth[frame])]

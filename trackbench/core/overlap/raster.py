@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from trackbench.core import limits
-from trackbench.core.overlap.scanline import Pixels, Polygons, Spans, scan, stretches
+from trackbench.core.overlap.scanline import Polygons, scan, stretches
 from trackbench.core.regions import (
     Floats,
     Regions,
@@ -17,11 +17,13 @@ from trackbench.core.regions import (
     round_half_away,
     vertices,
 )
+from trackbench.core.spans import Pixels, PixelSet, Spans
 
 Bounds = tuple[int, int]
 """The last column and row that count."""
 
 CROSSINGS_AT_ONCE = 2**20
+LARGEST_CANVAS_PX = 2 * limits.IMAGE_SIDE_PX + 1
 SAMPLED_SPANS = np.array([4, 2, 6, 1, 7, 3, 5, 0, 8]) / 8  # of a region's, from top to bottom
 
 
@@ -112,7 +114,8 @@ def _count(
         shared = spans.shared_with_boxes(boxes)
         return shared, spans.areas + _areas(boxes) - shared
     others = scan(reported, canvas, old_rule)
-    shared = spans.shared_with(others)
+    frames, size = np.arange(canvas.shape[1]), (LARGEST_CANVAS_PX, LARGEST_CANVAS_PX)
+    shared = PixelSet.of([(frames, spans)], size).shared_with(others, frames)
     return shared, spans.areas + others.areas - shared
 
 

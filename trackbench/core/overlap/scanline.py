@@ -4,64 +4,17 @@ No mask is drawn, so time and memory follow a region's height and not its area. 
 (2, vertices, frames) arrays of x and y; a canvas is (2, frames), the last column and row.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackbench.core.regions import Floats
+from trackbench.core.spans import Indices, Pixels, Spans
 
 Polygons = NDArray[np.float32]
-Pixels = NDArray[np.int32]
-Indices = NDArray[np.int64]
 
 COLUMN_BITS = 40  # A crossing sorts as one integer: its row, and in these low bits its column.
 COLUMN_ZERO = 2 ** (COLUMN_BITS - 1)
-
-
-@dataclass(frozen=True)
-class Spans:
-    """Disjoint runs of pixels, ends included, in order of frame, row and column."""
-
-    per_frame: Indices
-    row: Pixels
-    left: Pixels
-    right: Pixels
-
-    def total(self, per_span: Pixels | Floats) -> Floats:
-        """Sum a value over each frame's spans."""
-        filled = self.per_frame > 0
-        sums = np.zeros(len(filled))
-        sums[filled] = np.add.reduceat(
-            per_span, (np.cumsum(self.per_frame) - self.per_frame)[filled]
-        )
-        return sums
-
-    @cached_property
-    def areas(self) -> Floats:
-        return self.total(self.right - self.left + 1)
-
-    def shared_with_boxes(self, boxes: Pixels) -> Floats:
-        """Pixels inside each frame's box: (4, frames), its first and last column and row."""
-        left, top, right, bottom = (np.repeat(edge, self.per_frame) for edge in boxes)
-        inside = np.minimum(self.right, right) - np.maximum(self.left, left) + 1
-        return self.total(inside * ((inside > 0) & (top <= self.row) & (self.row <= bottom)))
-
-    def shared_with(self, other: "Spans") -> Floats:
-        """Pixels in both: lay all rows end to end, and ask how many of ours lie before a point."""
-        if len(self.row) == 0:
-            return np.zeros(len(self.per_frame))
-        filled = np.repeat(np.cumsum(np.append(0, self.right - self.left + 1)), 2)[1:-1]
-        before = np.interp(other._on_one_line(), self._on_one_line(), filled)
-        return other.total(before[1::2] - before[::2])
-
-    def _on_one_line(self) -> Floats:
-        pitch = 2.0**16  # more than any canvas's side
-        frame = np.repeat(np.arange(len(self.per_frame)), self.per_frame)
-        start = (frame * pitch + self.row) * pitch
-        return np.column_stack([start + self.left, start + self.right + 1]).ravel()
 
 
 def stretches(polygons: list[Polygons], canvas: Pixels, at_once: int) -> list[slice]:
