@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 from PIL import Image
-from trackbench.report.plots.sheet import SETTINGS, images
-from trackbench.report.selection import Selection
 
 import trackbench
 from builders import (
@@ -22,7 +20,9 @@ from builders import (
     vot_video,
     write_rows,
 )
-from trackbench.report.plots.gallery import Gallery
+from trackbench.api.figures import gallery_of
+from trackbench.evaluation.selection import Selection
+from trackbench.report.plots.axes import SETTINGS, images
 
 VOT_PLOTS = {"eao", "eao_ranking", "accuracy_robustness", "against_realtime"}
 VOT_PLOTS |= {"radar", "speed", "latency"}
@@ -46,7 +46,7 @@ def otb_results(labels):
 
 def gallery(dataset, **choices):
     selection = Selection(Path("results"), **choices)
-    return Gallery(selection.board(selection.dataset(dataset)), selection)
+    return gallery_of(selection, selection.leaderboard(selection.dataset(dataset)))
 
 
 def drawings(dataset, **choices):

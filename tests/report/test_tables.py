@@ -109,7 +109,8 @@ def test_trackers_are_set_against_each_other_by_attribute_and_by_sequence(cli):
 
 def test_columns_are_checked_and_also_narrow_json(cli):
     one_pass_result("T")
-    assert cli.row("score mine --columns auc").keys() == {"tracker", "auc", "complete", "synthetic"}
+    context = {"complete", "ranked", "rules", "synthetic", "unannotated_frames"}
+    assert cli.row("score mine --columns auc").keys() == {"tracker", "auc", *context}
     assert "no column 'eao' here" in cli.refusal("score mine --columns eao")
 
 
