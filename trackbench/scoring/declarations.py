@@ -17,6 +17,12 @@ class Metric:
         paper_heading: What papers call it. Tables do so too, unless it stands beside the metric
             that it is a `variant_of`.
         meaning: A footnote that explains the `paper_heading`.
+        is_share: It runs from 0 to 1, so that tables may give it as a percentage.
+        short_heading: Its heading in a table of several benchmarks, if that is another.
+        description: What it is, in a few words and without a capital or a full stop. The report
+            explains the heading with it.
+        decimals: How many of them tables for people show. A column of whole numbers has none,
+            unless they are shares.
 
     Example:
         >>> failures = Metric("failures", heading="Failures", lower_is_better=True)
@@ -33,6 +39,10 @@ class Metric:
     paper_heading: str | None = None
     variant_of: str | None = None
     meaning: str = ""
+    is_share: bool = False
+    short_heading: str | None = None
+    description: str = ""
+    decimals: int = 3
 
     def rank_key(self, value: float | None) -> float:
         """Return a key that sorts the best value first, and an undefined one last."""
