@@ -129,7 +129,11 @@ def test_corners_without_a_header_are_told_from_sizes(corners):
     refuse_corners(path, read_truth(write_rows(path, BOXES)), lambda: (64, 48))
 
 
-def test_one_targets_mot_rows_score_as_their_boxes(cli):
-    case = Path(__file__).parents[1] / "fixtures/mot-csv-as-polygon"
-    row = cli.row("run --tracker static --dataset mine --data", case)
-    assert (row["auc"], row["precision"]) == pytest.approx((0.220238, 0.375), abs=1e-6)
+@pytest.mark.parametrize("command", ["data check mine", "run --tracker static --dataset mine"])
+@pytest.mark.parametrize("header", ["", "xtl,ytl,xbr,ybr"])
+def test_every_command_refuses_corners_on_a_users_own_data(cli, header, command):
+    table(header, "{x},{y},{r},{b}")
+    output = cli(command, status=1).output
+    assert "groundtruth.txt" in output
+    assert "corners" in output
+    assert not Path("results").exists()

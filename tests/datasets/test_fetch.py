@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from trackbench.benchmarks import BENCHMARKS
 
 from builders import otb_video, vot_video, write, write_images
 from trackbench.api.fetching import fetch_dataset
+from trackbench.catalogue.benchmarks import BENCHMARKS
 from trackbench.core import limits
 from trackbench.datasets import archives, downloads
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from builders import BOX, otb_video, vot_video, write, write_images, write_rows
-from trackbench import TrackbenchError
-from trackbench.catalogue import open_dataset
+from trackbench import TrackbenchError, open_dataset
 from trackbench.core import limits
 
 

@@ -3,16 +3,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from builders import BOX, otb_video, write, write_rows
+from builders import BOX, otb_video, sequence_of, write, write_rows
+from trackbench import BENCHMARKS, Trajectory
 
 HALF = (10, 10, 10, 20)  # overlap 0.5, and 5 px off centre
 FAR = (200, 200, 20, 20)
 
 
-def scored(cli, truth, boxes, *options):
+def scored(cli, truth, boxes, like="otb100"):
     otb_video("a", truth, images=[])
     write_rows("results/mine/T/a.txt", boxes)
-    return cli.row("score mine", *options)
+    return cli.row("score mine --like", like)
 
 
 def test_a_perfect_tracker_scores_twenty_of_twenty_one(cli):
@@ -68,6 +69,16 @@ def test_sre_undoes_its_scale_before_scoring(cli):
     assert row["auc"] == pytest.approx((20 + 19 * later_frames) / 20 / 21)
 
 
+def test_sre_centres_a_box_half_a_pixel_before_its_middle(cli):
+    otb_video("a", [BOX] * 2, images=[])
+    for number in range(1, 13):
+        size = {9: 16, 10: 18, 11: 22, 12: 24}.get(number, 20)
+        corner = 20.7 - size / 2  # 10.2 once unscaled. About x + w/2 it would be 10.7, and so 11.
+        rows = [BOX, (corner, corner, size, size)]
+        write_rows(f"results/mine/T/sre/a/a_{number:03d}.txt", rows)
+    assert cli.row("score mine --experiment sre")["auc"] == pytest.approx(20 / 21)
+
+
 def test_tre_pools_its_runs_frame_by_frame(cli):
     otb_video("a", [BOX] * 56 + [FAR])
     row = cli.row("run --tracker static --dataset mine --experiment tre")
@@ -80,10 +91,16 @@ def test_lasot_counts_absent_frames_as_misses_and_cuts_surplus_rows(cli):
     write_rows(folder / "groundtruth.txt", [BOX] * 4)
     write(folder / "full_occlusion.txt", "0,1,0,0")
     write(folder / "out_of_view.txt", "0,0,0,0")
-    write_rows("results/lasot/T/cat-1.txt", [BOX, BOX, (14, 10, 20, 20), (15, 10, 20, 20), BOX])
+    write_rows("results/lasot/T/cat-1.txt", [BOX, BOX, (13, 10, 20, 20), (15, 10, 20, 20), BOX])
     row = cli.row("score lasot")
     assert (row["precision"], row["normalised_precision"]) == (0.75, 0.5)
     assert cli.row("score lasot --by tag")["precision"] == 0
+
+
+def test_lasot_divides_the_centres_before_it_subtracts_them(cli):
+    assert 23.5 / 20 - 19.5 / 20 > 0.2 == (23.5 - 19.5) / 20
+    row = scored(cli, [BOX] * 2, [BOX, (14, 10, 20, 20)], like="lasot")
+    assert row["normalised_precision"] == 0.5
 
 
 def test_got10k_pools_clipped_visible_frames_without_the_first(cli):
@@ -104,7 +121,9 @@ def test_trackingnet_rounds_boxes_and_uses_trapezoids(cli):
     write_rows("results/trackingnet/T/a.txt", [BOX, (10.4, 9.6, 10, 20)])
     row = cli.row("score trackingnet")
     assert row["auc"] == pytest.approx((1 + 0.525) / 2)
-    assert row["precision"] == pytest.approx((1 + 45.5 / 50) / 2)
+    # 5 px, and 0.25 of the width, are on the 3rd and the 11th of 21 thresholds.
+    assert row["precision"] == pytest.approx((1 + 18.5 / 20) / 2)
+    assert row["normalised_precision"] == pytest.approx((1 + 10.5 / 20) / 2)
 
 
 def test_trackingnet_does_not_repair_an_empty_box(cli):
@@ -112,6 +131,14 @@ def test_trackingnet_does_not_repair_an_empty_box(cli):
     write_rows("results/trackingnet/T/a.txt", [BOX, (0, 0, 0, 0)])
     row = cli.row("score trackingnet")
     assert (row["auc"], row["unanswered_frames"]) == (pytest.approx((1 + 0.025) / 2), 1)
+
+
+@pytest.mark.parametrize(("benchmark", "shown"), [("otb100", 1), ("trackingnet", 0), ("got10k", 0)])
+def test_timelines_repair_an_empty_box_only_where_the_scorer_does(benchmark, shown):
+    scorer = BENCHMARKS[benchmark].evaluations[0].scorer
+    sequence, run = sequence_of([BOX] * 2), Trajectory.of_regions(np.array([BOX, [0.0] * 4]))
+    assert scorer.overlaps(sequence, run).tolist() == [1, shown]
+    assert scorer.regions(sequence, run)[1].tolist() == [shown * number for number in BOX]
 
 
 def test_speed_is_calls_over_seconds_and_not_a_mean_of_rates(cli):

@@ -5,17 +5,31 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from trackbench.experiment.protocols import EXPERIMENTS
 
 from builders import NumberedFrames
-from trackbench.catalogue import open_dataset
+from trackbench import open_dataset
+from trackbench.core.prediction import Prediction
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Code
 from trackbench.datasets import otb
-from trackbench.experiment.calls import track
-from trackbench.experiment.starts import Start
+from trackbench.experiment.job import Job
+from trackbench.experiment.loop import Answer, loop
 from trackbench.scoring.eao import typical_lengths
 from trackbench.store.foreign import ForeignResults
+
+# The printed figures that are not ours rounded, with ours. docs/metrics.md lists them too.
+CUT_OFF = {
+    ("otb100", "DaSiamRPN", "precision"): 0.8807,
+    ("vot2017", "SiamVGG", "weighted_accuracy"): 0.5256,
+}
+DIFFERING = {
+    ("vot2015", "SiamFC-3s", "eao"): 0.2915,
+    ("vot2015", "SiamFC-5s", "eao"): 0.2750,
+    ("vot2017", "CCOT", "weighted_failures"): 20.4104,
+    ("vot2017", "ECO", "weighted_failures"): 17.6540,
+    ("vot2017", "LSART", "weighted_failures"): 12.7825,
+    ("vot2017", "SiamVGG", "weighted_failures"): 20.4395,
+}
 
 
 def test_every_expected_score_is_matched(cli, shared, reference):
@@ -25,13 +39,22 @@ def test_every_expected_score_is_matched(cli, shared, reference):
     def table(row):
         return row["dataset"], row["experiment"]
 
+    rounded, cut_off, differing = {}, {}, {}
     places = ("--data", reference / "datasets", "--results", reference / "results")
     for (dataset, experiment), rows in groupby(sorted(expected, key=table), table):
         scores = cli.rows(f"score {dataset} --experiment {experiment}", *places)
         by_tracker = {score["tracker"]: score for score in scores}
         for row in rows:
-            wanted = pytest.approx(float(row["computed"]), abs=float(row["tolerance"]))
-            assert by_tracker[row["tracker"]][row["metric"]] == wanted, row
+            ours, printed = by_tracker[row["tracker"]][row["metric"]], row["published"]
+            assert ours == pytest.approx(float(row["computed"]), abs=float(row["tolerance"])), row
+            if printed:
+                kind = cut_off if str(ours).startswith(printed) else differing
+                if round(ours, len(printed.partition(".")[2])) == float(printed):
+                    kind = rounded
+                kind[dataset, row["tracker"], row["metric"], experiment] = round(ours, 4)
+    assert len(rounded) == 42
+    assert {key[:3]: ours for key, ours in cut_off.items()} == CUT_OFF
+    assert {key[:3]: ours for key, ours in differing.items()} == DIFFERING
 
 
 @pytest.mark.parametrize(("name", "official"), [("vot2016", (108, 371)), ("vot2017", (100, 356))])
@@ -49,25 +72,30 @@ def test_subsets_and_attributes_have_their_official_sizes(reference):
 
 
 class Replay:
-    """A tracker and its clock, repeating a published run's replies and times."""
+    """A tracker that repeats a published run's replies and times."""
 
     def __init__(self, published):
         self.published = published
 
-    def start(self, frame):
-        self.frame = frame
+    def answer(self, call):
+        seconds = np.nan_to_num(self.published.seconds[call.frame])
+        region = None if call.first_region else tuple(self.region(call.frame))
+        return Answer(Prediction(region), seconds)
 
-    def stop(self):
-        return np.nan_to_num(self.published.seconds[self.frame])
+    def run(self, job):
+        calls = loop(job, False)
+        try:
+            call = next(calls)
+            while True:
+                call = calls.send(self.answer(call))
+        except StopIteration as end:
+            return end.value
 
-    def init(self, image, box):
-        pass
-
-    def update(self, image):
+    def region(self, frame):
         """The reply is on the frame before the next one that was shown, if it did not fail."""
         codes, shown = self.published.codes, np.flatnonzero(self.published.seconds > 0)
         landing = np.flatnonzero(codes != Code.SKIPPED)[-1]
-        for upcoming in shown[shown > self.frame][:1]:
+        for upcoming in shown[shown > frame][:1]:
             landing = upcoming - (5 if codes[upcoming] == Code.INITIALISED else 1)
         region = self.published.regions[landing]
         return (-99, -99, 9, 9) if np.isnan(region[0]) else region[~np.isnan(region)]
@@ -76,14 +104,13 @@ class Replay:
 def test_the_real_time_loop_retraces_the_challenges_own_runs(reference):
     """ECO is slow enough to drop most frames, and so meets every rule of the clock."""
     dataset = open_dataset("vot2017", reference / "datasets")
-    realtime = EXPERIMENTS["realtime"].configured(50, None)
+    realtime = dataset.evaluation("realtime", budget_ms=50).experiment
     stored = ForeignResults(reference / "results/vot2017/ECO", realtime, dataset.listing)
     differing = []
     for real in dataset.sequences:
         (published,) = stored.runs(real)
-        replay = Replay(published)
         sequence = Sequence(real.name, real.truth, NumberedFrames(), stated_size=real.size)
-        ours = track(replay, sequence, realtime, Start(), replay)
+        ours = Replay(published).run(Job(sequence, realtime))
         if not np.array_equal(ours.codes, published.codes):
             differing.append(real.name)
     # The files round their times, and on that sequence a delay comes to within 0.001 of a half.

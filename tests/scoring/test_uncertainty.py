@@ -1,13 +1,17 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from builders import sequence_of
 from trackbench.core.trajectory import Code, Trajectory
-from trackbench.scoring import one_pass, uncertainty, vot
+from trackbench.scoring import one_pass, uncertainty
+from trackbench.scoring.resets import ResetScorer
 from trackbench.scoring.summary import Ratio
+from trackbench.scoring.unsupervised import UnsupervisedScorer
 
-RESETS = vot.Resets((20, 50), 80, vot.OverlapRule())
+RESETS = ResetScorer(interval=(20, 50), longest=80)
 TRIALS = 1000
 
 
@@ -38,7 +42,15 @@ def mean_of(values):
 
 @pytest.mark.parametrize(
     "scorer",
-    [*(rule() for rule in one_pass.RULES.values()), RESETS, vot.Unsupervised(vot.OverlapRule())],
+    [
+        one_pass.OtbScorer(),
+        one_pass.PlainScorer(),
+        one_pass.LasotScorer(),
+        one_pass.Got10kScorer(),
+        one_pass.TrackingNetScorer(),
+        RESETS,
+        UnsupervisedScorer(),
+    ],
     ids=lambda scorer: type(scorer).__name__,
 )
 def test_a_resample_scores_as_its_sequences_would(scorer):
@@ -47,7 +59,9 @@ def test_a_resample_scores_as_its_sequences_would(scorer):
     wanted = scorer.summarise(drawn).metrics
     if scorer is RESETS:
         wanted["failures"] *= len(measures) / len(drawn)
-    for name, ratio in scorer.ratios(measures).items():
+    ratios = scorer.ratios(measures)
+    assert list(ratios) == (["eao", "accuracy", "failures"] if scorer is RESETS else list(wanted))
+    for name, ratio in ratios.items():
         assert ratio.weighted(counts[None])[0] == pytest.approx(wanted[name]), name
 
 
@@ -57,7 +71,7 @@ def test_the_interval_covers_the_truth_95_times_in_100_given_enough_sequences(
     metric, count, fewest, monkeypatch
 ):
     monkeypatch.setattr(uncertainty, "DRAWS", 1000)
-    scorer = RESETS if metric == "eao" else one_pass.Otb()
+    scorer = RESETS if metric == "eao" else one_pass.OtbScorer()
     population, rng = simulated(scorer, 200), np.random.default_rng(1)
     truth, score = scorer.summarise(population).metrics[metric], scorer.ratios(population)[metric]
     hits = 0
@@ -66,6 +80,16 @@ def test_the_interval_covers_the_truth_95_times_in_100_given_enough_sequences(
         hits += low <= truth <= high
     print(f"{metric} on {count} sequences: {hits / TRIALS:.1%}")  # noqa: T201 (for the docs)
     assert fewest <= hits / TRIALS <= 0.965
+
+
+def test_many_sequences_are_resampled_in_little_memory():
+    score = mean_of(np.random.default_rng(0).random(2000))
+    tracemalloc.start()
+    try:
+        assert uncertainty.interval(score) == pytest.approx((0.486, 0.512), abs=0.005)
+        assert tracemalloc.get_traced_memory()[1] < 30_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_the_seed_decides_the_interval():

@@ -52,8 +52,9 @@ def test_matlab_tre_runs_say_where_they_start_and_the_first_is_ope(cli):
     assert cli.row("score mine --experiment tre")["precision"] == pytest.approx(4 / 6)
     assert cli.row("score mine")["precision"] == 0.75
     cli("run --tracker static --name T --dataset mine --experiment sre")
-    cli("run --tracker static --name T --dataset mine --force")
-    assert Path("results/mine/T/a_T.mat").exists()
+    before = Path("results/mine/T/a_T.mat").read_bytes()
+    assert "a_T.mat" in cli.refusal("run --tracker static --name T --dataset mine --force")
+    assert Path("results/mine/T/a_T.mat").read_bytes() == before
 
 
 def test_matlab_sre_runs_are_known_by_name_in_any_order(cli):
@@ -120,15 +121,27 @@ def test_two_files_for_one_sequence_are_ambiguous(cli):
 def test_one_pass_files_are_not_scored_as_vot(cli):
     vot_video("a", [BOX] * 4, images=None)
     write_rows("results/vot2017/T/a.txt", RUN)
-    assert "it has one-pass results for --experiment ope" in cli.refusal("score vot2017")
+    assert "it has results for --experiment ope" in cli.refusal("score vot2017")
     write_rows("results/vot2017/T/baseline/a/a_001.txt", RUN)
     assert "looks like a one-pass result" in cli.refusal("score vot2017")
 
 
-def test_a_run_without_resets_is_not_scored_as_one_with_them(cli):
-    vot_video("a", [BOX] * 30, images=None)
-    write_rows("results/vot2017/T/baseline/a/a_001.txt", [1, *[FAR] * 29])
-    assert "made without resets" in cli.refusal("score vot2017")
+@pytest.mark.parametrize("overlap", ["raster", "exact"])
+@pytest.mark.parametrize("dataset", ["vot2014", "vot2015", "vot2017"])
+def test_a_run_without_resets_is_not_scored_as_one_with_them(cli, dataset, overlap):
+    vot_video("a", [BOX] * 30, dataset, images=None)
+    write_rows(f"results/{dataset}/T/baseline/a/a_001.txt", [1, *[FAR] * 29])
+    assert "made without resets" in cli.refusal(f"score {dataset} --overlap {overlap}")
+
+
+@pytest.mark.parametrize("time", ["Inf", "-1", "soon"])
+def test_a_bad_time_file_costs_the_speed_and_no_score(cli, time):
+    otb_video("a", [BOX] * 4, images=[])
+    write_rows("results/mine/T/a.txt", RUN)
+    write_rows("results/mine/T/a_time.txt", [0.1, time, 0.1, 0.1])
+    row = cli.row("score mine")
+    assert (row["precision"], row["fps"]) == (0.75, None)
+    assert "a_time.txt, line 2" in cli("score mine").stderr
 
 
 def test_an_incomplete_run_is_marked_and_ranked_last(cli):
