@@ -1,4 +1,4 @@
-"""Time every command and Python call beside got10k and vot-toolkit, as whole processes.
+"""Time every command and Python call as whole processes, beside the peers and an earlier release.
 
 With TRACKBENCH_SHARED set to the folder of real data, the large inputs are timed too.
 """
@@ -13,15 +13,21 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 
 import peers
-from jobs import GENERATED, JOBS, OUTPUTS, Job
+from jobs import Job
 
 HERE = Path(__file__).parent.absolute()
 WORK = HERE.parent / "build/bench"
+ENVIRONMENTS = WORK / "environments"
+MODULES = [import_module(path.stem) for path in sorted(HERE.glob("jobs*.py"))]
+GENERATED = [folder for module in MODULES for folder in getattr(module, "GENERATED", ())]
+OUTPUTS = [pattern for module in MODULES for pattern in getattr(module, "OUTPUTS", ())]
+MOST_SLOWDOWN = 1.1
 MOST_ROUNDS = 7
-ROUNDS_SECONDS, TARGET_ROUNDS_SECONDS = 1.5, 20  # Another round starts until this much is spent.
+ROUNDS_SECONDS, TARGET_ROUNDS_SECONDS = 8, 30  # Another round starts until this much is spent.
 # The user's data root and allocator settings must favour neither side.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("TRACKBENCH_", "MALLOC_"))}
 IMPORTS = (
@@ -50,12 +56,25 @@ def clear(folder: Path) -> None:
         shutil.rmtree(output)
 
 
-def commands(job: Job) -> dict[str, Command]:
-    found = {"command": [Path(sys.executable).with_name("trackbench"), *shlex.split(job.command)]}
+def our_commands(job: Job, python: Path, flags: list[str]) -> dict[str, Command]:
+    """The job's command and call, for the trackbench that is installed beside `python`."""
+    command = [python, *flags, python.with_name("trackbench"), *shlex.split(job.command)]
+    if job.environment:
+        command += ["--python", peers.interpreter(job.environment, ENVIRONMENTS)]
+    found = {"command": command}
     if job.call:
-        found["call"] = [sys.executable, "-c", f"{IMPORTS}; trackbench.{job.call}"]
+        found["call"] = [python, *flags, "-c", f"{IMPORTS}; trackbench.{job.call}"]
+    return found
+
+
+def commands(job: Job) -> dict[str, Command]:
+    found = our_commands(job, Path(sys.executable), [])
+    if not job.is_new:
+        # -E, since PYTHONPATH may lead to today's code.
+        earlier = our_commands(job, peers.earlier_release(ENVIRONMENTS), ["-E"])
+        found |= {f"earlier {side}": command for side, command in earlier.items()}
     if job.peer:
-        program = peers.program(job.peer.name, WORK / "environments")
+        program = peers.program(job.peer.name, job.peer.script, ENVIRONMENTS)
         found["peer"] = [*program, *shlex.split(job.peer.arguments)]
     return found
 
@@ -64,56 +83,80 @@ def measure(job: Job) -> tuple[dict[str, float], float]:
     """Each side's median seconds, over rounds in which they take turns, and our peak megabytes."""
     folder, sides = WORK / "inputs" / job.folder, commands(job)
     times, peak_mb = {side: list[float]() for side in sides}, 0.0
+    has_target = job.least_ratio or job.least_speedup
     for _ in range(MOST_ROUNDS):
         for side, command in sides.items():
             clear(folder)
             seconds, megabytes = execute(command, folder)
             times[side].append(seconds)
-            peak_mb = peak_mb if side == "peer" else max(peak_mb, megabytes)
+            if side in ("command", "call"):
+                peak_mb = max(peak_mb, megabytes)
         if job.peer and job.peer.proof and not any(folder.glob(job.peer.proof)):
             sys.exit(f"{job.peer.name} left no {job.peer.proof} in {folder}")
-        spent = sum(map(sum, times.values()))
-        if spent > (TARGET_ROUNDS_SECONDS if job.least_ratio else ROUNDS_SECONDS):
+        if sum(map(sum, times.values())) > (
+            TARGET_ROUNDS_SECONDS if has_target else ROUNDS_SECONDS
+        ):
             break
     return {side: statistics.median(seconds) for side, seconds in times.items()}, peak_mb
 
 
-def row(job: Job, seconds: dict[str, float], peak_mb: float) -> list[str]:
-    ours, ratio = seconds["command"], seconds.get("peer", 0) / seconds["command"]
-    target, is_met = "", True
+def speedups(seconds: dict[str, float]) -> list[float]:
+    """How many times as fast as in the earlier release the command and the call are."""
+    sides = (side for side in ("command", "call") if f"earlier {side}" in seconds)
+    return [seconds[f"earlier {side}"] / seconds[side] for side in sides]
+
+
+def targets(job: Job, seconds: dict[str, float], peak_mb: float) -> dict[str, bool]:
+    """Each of the job's targets, and whether it is met."""
+    ours, speedup, found = seconds["command"], min(speedups(seconds), default=1), {}
     if job.least_ratio:
-        target, is_met = f"≥ {job.least_ratio}x", ratio >= job.least_ratio
-    elif job.most_seconds:
-        target, is_met = f"< {job.most_seconds} s", ours < job.most_seconds
-    elif job.most_mb:
-        target, is_met = f"< {job.most_mb:,} MB", peak_mb < job.most_mb
+        found[f"≥ {job.least_ratio}x"] = seconds["peer"] / ours >= job.least_ratio
+    if job.least_speedup:
+        found[f"{job.least_speedup}x as fast as {peers.RELEASE}"] = speedup >= job.least_speedup
+    elif speedup < 1 / MOST_SLOWDOWN:
+        found[f"within a tenth of {peers.RELEASE}"] = False
+    if job.most_seconds:
+        found[f"< {job.most_seconds} s"] = ours < job.most_seconds
+    if job.most_mb:
+        found[f"< {job.most_mb:,} MB"] = peak_mb < job.most_mb
+    return found
+
+
+def row(job: Job, seconds: dict[str, float], peak_mb: float) -> list[str]:
+    ours, verdicts = seconds["command"], targets(job, seconds, peak_mb)
     return [
         job.title,
         f"{ours:.2f} s",
         f"{seconds['call']:.2f} s" if job.call else "",
         f"{peak_mb:.0f} MB",
+        ", ".join(f"{speedup:.2f}x" for speedup in speedups(seconds)),
         f"{peers.title(job.peer.name)}: {seconds['peer']:.2f} s" if job.peer else "",
-        f"{ratio:.1f}x" if job.peer else "",
-        target + ", **missed**" * (not is_met),
+        f"{seconds['peer'] / ours:.2f}x" if job.peer else "",
+        "; ".join(text if is_met else f"{text}, **missed**" for text, is_met in verdicts.items()),
     ]
 
 
-def prepare(shared: str | None) -> None:
-    """In a process of its own, since a child's peak memory starts from its parent's."""
+def prepare(jobs: list[Job], shared: str | None) -> None:
+    """In processes of their own, since a child's peak memory starts from its parent's."""
     shutil.rmtree(WORK / "inputs", ignore_errors=True)
     (WORK / "inputs").mkdir(parents=True)
     real = [Path(shared).absolute()] if shared else []
-    execute([sys.executable, HERE / "inputs.py", *real], WORK / "inputs")
+    for module in MODULES:
+        script = HERE / f"{module.__name__.replace('jobs', 'inputs', 1)}.py"
+        if script.name == "inputs.py" or (script.exists() and set(module.JOBS) & set(jobs)):
+            execute([sys.executable, script, *real], WORK / "inputs")
 
 
-def warm_up() -> None:
+def warm_up(jobs: list[Job]) -> None:
     """Neither side is timed compiling itself, which vot-toolkit does on first use, with numba."""
     for package in ("trackbench", "trackers"):
         compileall.compile_dir(HERE.parent / package, quiet=1)
-    for job in JOBS:
-        if job.peer and job.folder in GENERATED:
-            clear(WORK / "inputs" / job.folder)
-            execute(commands(job)["peer"], WORK / "inputs" / job.folder)
+    used = {job.peer.name for job in jobs if job.peer}
+    for job in (job for module in MODULES for job in module.JOBS):
+        folder = WORK / "inputs" / job.folder
+        if job.peer and job.peer.name in used and job.folder in GENERATED and folder.exists():
+            clear(folder)
+            execute(commands(job)["peer"], folder)
 
 
 def main() -> None:
@@ -125,17 +168,18 @@ def main() -> None:
         print("TRACKBENCH_SHARED is not set, so only the small inputs are timed.", file=sys.stderr)
     jobs = [
         job
-        for job in JOBS
+        for module in MODULES
+        for job in module.JOBS
         if (shared or job.folder in GENERATED)
         and any(w in job.title for w in arguments.words or [""])
     ]
     if not jobs:
         parser.error("no job has such a title")
     if not arguments.keep_inputs:
-        prepare(shared)
-        warm_up()
-    print("| Job | Command | Python | Memory | Peer | Ratio | Target |")
-    print("| --- | --: | --: | --: | --: | --: | --- |")
+        prepare(jobs, shared)
+        warm_up(jobs)
+    print(f"| Job | Command | Python | Memory | Beside {peers.RELEASE} | Peer | Ratio | Target |")
+    print("| --- | --: | --: | --: | --: | --: | --: | --- |")
     for job in jobs:
         print(f"| {' | '.join(row(job, *measure(job)))} |", flush=True)
 

@@ -1,4 +1,9 @@
-"""What is timed: each job as a command, as a Python call and, where one can do it, by a peer."""
+"""What is timed: each job as a command, as a Python call and, where one can do it, by a peer.
+
+Further jobs are in the modules `jobs_TOPIC.py`, which `bench.py` finds by name. Each has `JOBS`,
+and may have `GENERATED` and `OUTPUTS`. Its inputs are made by `inputs_TOPIC.py [SHARED]`, if there
+is one, after those of `inputs.py` and in the same folder.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,16 +14,31 @@ GENERATED = ("demo", "small-otb")  # the inputs that need no real data
 
 @dataclass(frozen=True)
 class Peer:
-    """`proof` matches a file that shows the job was done, since a peer may fail with status 0."""
+    """Another way to do a job.
+
+    Attributes:
+        name: One of `peers.REQUIREMENTS`, or `peers.OURSELVES` for another trackbench command.
+        proof: Matches a file that shows the job was done, since a peer may fail with status 0.
+        script: The file in this folder that gets the `arguments`; by default `peer_NAME.py`.
+    """
 
     name: str
     arguments: str
     proof: str | None = None
+    script: str | None = None
 
 
 @dataclass(frozen=True)
 class Job:
-    """It runs in `folder`, which `inputs.py` makes. The last three fields are its targets."""
+    """A command, the same as a Python call, and their targets. They run in the input `folder`.
+
+    Attributes:
+        least_ratio: How many times as fast as the peer the command must be.
+        least_speedup: The same beside the earlier release, for both the command and the call.
+            Without it, neither may be more than a tenth slower than in that release.
+        is_new: The earlier release cannot do the job.
+        environment: One of `peers.REQUIREMENTS`, which the command is given as `--python`.
+    """
 
     title: str
     folder: str
@@ -28,6 +48,9 @@ class Job:
     least_ratio: float | None = None
     most_seconds: float | None = None
     most_mb: float | None = None
+    least_speedup: float | None = None
+    is_new: bool = False
+    environment: str | None = None
 
 
 # Everything that a job writes is here, and is deleted before each timing.
@@ -86,8 +109,8 @@ JOBS = [
     Job("`--help`", "demo", "--help", peer=Peer("vot", "--help"), least_ratio=2),
     Job("`score` a quarter of LaSOT", "lasot-quarter", *SCORE_LASOT),
     Job("`score` LaSOT, 685,000 frames", "reference", *SCORE_LASOT, most_mb=1000),
-    Job("`score` 100 trackers on VOT2017", "vot-100", *SCORE_VOT, most_mb=1000),
-    Job("`plot` 11 trackers on OTB-100", "otb-11", *PLOT_OTB, most_seconds=10),
+    Job("`score` 100 trackers on VOT2017", "vot-100", *SCORE_VOT, most_mb=1000, least_speedup=2),
+    Job("`plot` 11 trackers on OTB-100", "otb-11", *PLOT_OTB, least_speedup=3),
     Job("`report` 11 trackers on OTB-100", "otb-11", *REPORT_OTB, most_seconds=10),
     Job("`run --in-process` and `evaluate`, 3,330 frames", "real", *EVALUATE_OTB),
     Job("`score --intervals` and `table`, 11 trackers", "otb-11", *TABLE),
@@ -118,6 +141,7 @@ JOBS = [
         "report demo --experiment baseline --out out/a.html",
         "write_report('demo', 'out/a.html', experiment='baseline')",
         Peer("vot", "report --workspace scoring --format html", "scoring/reports/*/*.html"),
+        least_ratio=1,
     ),
     Job("`pack`, small", "small-otb", f"{PACK} static"),
     Job("`sweep`, small", "small-otb", SWEEP),
