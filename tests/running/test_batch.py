@@ -1,17 +1,21 @@
 """Sequences that share a tracker's calls get the results that they would get alone."""
 
+import itertools
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from trackbench.experiment.protocols import EXPERIMENTS
 
 import trackbench
 from builders import BOX, otb_video, sequence_of, trajectories, write
+from trackbench.catalogue.experiments import OPE
 from trackbench.experiment.batch import Batch
-from trackbench.experiment.calls import Run
-from trackbench.experiment.starts import Start
+from trackbench.experiment.calls import CallObserver
+from trackbench.experiment.job import Job
+from trackbench.plugins.config import TrackerConfig
+from trackbench.plugins.portable.loaded import LoadedTracker
 
 DRIFTING = """
     import os, time
@@ -112,27 +116,22 @@ def test_a_batched_run_has_a_throughput_and_no_latency(cli):
 
 
 def test_the_runs_share_out_the_time_of_each_call():
-    class OneSecond:
-        def start(self, frame):
-            pass
-
-        def stop(self):
-            return 1.0
-
     class Still:
+        update = None
+
         def init(self, image, box, slot):
             pass
 
         def update_slots(self, images):
             return dict.fromkeys(images, BOX)
 
-    short, long = (
-        Run(Still(), sequence_of([BOX] * length), EXPERIMENTS["ope"], Start()) for length in (3, 6)
-    )
-    batch = Batch(Still(), OneSecond())
+    short, long = (Job(replace(sequence_of([BOX] * n), name=f"s{n}"), OPE) for n in (3, 6))
+    a_second_a_call = itertools.count().__next__
+    plan = TrackerConfig(":Still", adapter="none").plan()
+    batch = Batch(LoadedTracker(plan, Still(), a_second_a_call), CallObserver())
     (first,), (second,) = batch.advance([short, long]).values(), batch.advance([long]).values()
-    assert (first.batched_frames, first.batched_seconds) == (3, 1 + 2 / 2)
-    assert (second.batched_frames, second.batched_seconds) == (6, 1 + 2 / 2 + 3)
+    assert (first.counters.batched_frames, first.counters.batched_seconds) == (3, 1 + 2 / 2)
+    assert (second.counters.batched_frames, second.counters.batched_seconds) == (6, 1 + 2 / 2 + 3)
     assert np.isnan(second.seconds).all()
 
 

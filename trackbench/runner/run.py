@@ -69,8 +69,9 @@ def run_tracker(plan: RunPlan, listener: Listener) -> RunOutcome:
     config, dataset, experiment = plan.config, plan.dataset, plan.experiment
     related = (root / plan.label for root in dataset.related_folders(plan.results))
     folders = [plan.folder, *filter(Path.is_dir, related)]
-    batches = math.ceil(len(dataset.sequences) / config.batch)
-    count, stop = min(plan.placement.at_once(experiment), batches), threading.Event()
+    count, stop = plan.placement.at_once(experiment), threading.Event()
+    if experiment.repeats:  # A sequence is then one job at a time.
+        count = min(count, math.ceil(len(dataset.sequences) / config.batch))
     replaced = ReplacedResults(plan.results)
     with ExitStack() as stack:
         stack.callback(_say_where_replaced, replaced, listener)

@@ -29,9 +29,11 @@ class DaskExecutor:
         self._client, self._config, self._stop = client, config, stop
         self.token = uuid.uuid4().hex
         self.is_lost = False
+        self._tracker: TrackerInfo | None = None
 
     def identify(self) -> TrackerInfo:
-        tracker: TrackerInfo = self._ask([])
+        tracker: TrackerInfo = self._tracker or self._ask([])
+        self._tracker = tracker
         return tracker
 
     def run(self, jobs: list[Job], on_frame: Callable[[int], None] = ignore_frame) -> Outcome:
