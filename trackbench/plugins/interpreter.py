@@ -1,5 +1,6 @@
 """Find a tracker's own Python, and start it as if its environment had been activated."""
 
+import json
 import os
 import shutil
 import site
@@ -8,7 +9,6 @@ from pathlib import Path
 
 from trackbench.errors import TrackbenchError
 
-START_SCRIPT = Path(__file__).with_name("portable") / "start.py"
 TOOLKIT = Path(__file__).parents[1]
 ACTIVATE_CONDA = (
     'for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script"; done; exec "$@"'
@@ -34,16 +34,29 @@ def find_interpreter(python: str | Path) -> Path:
     )
 
 
-def start_command(python: Path) -> list[str]:
-    """Return the command that starts the interpreter on `portable.serve`."""
-    command = [str(python), "-u", str(START_SCRIPT)]
-    if any(python.parents[1].glob("etc/conda/activate.d/*.sh")):
-        return ["bash", "-c", ACTIVATE_CONDA, "bash", *command]
-    return command
+def activated(python: str | Path, command: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Prepare a command to run in a tracker's environment, as if that had been activated.
+
+    Args:
+        python: An interpreter or an environment's folder, as for `--python`.
+        command: The program and its arguments.
+
+    Returns:
+        The command to start, and its environment variables. Nothing in those leads to trackbench's
+        own packages, unless the environment is trackbench's.
+
+    Example:
+        >>> command, variables = activated(sys.executable, ["python", "--version"])
+        >>> variables["PATH"].startswith(str(Path(sys.executable).parent))
+        True
+    """
+    interpreter = find_interpreter(python)
+    if any(interpreter.parents[1].glob("etc/conda/activate.d/*.sh")):
+        command = ["bash", "-c", ACTIVATE_CONDA, "bash", *command]
+    return command, _variables_for(interpreter)
 
 
-def environment_for(python: Path) -> dict[str, str]:
-    """Return this process's variables, without what leads to trackbench's own packages."""
+def _variables_for(python: Path) -> dict[str, str]:
     prefix = python.parents[1]
     dropped = ("PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV")
     variables = {name: value for name, value in os.environ.items() if name not in dropped}
@@ -62,6 +75,8 @@ def environment_for(python: Path) -> dict[str, str]:
     variables["PATH"] = os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)])
     if (prefix / "conda-meta").is_dir():
         variables["CONDA_PREFIX"] = str(prefix)
+        if (state := prefix / "conda-meta/state").is_file():  # from `conda env config vars set`
+            variables |= json.loads(state.read_bytes()).get("env_vars", {})
     elif (prefix / "pyvenv.cfg").is_file():
         variables["VIRTUAL_ENV"] = str(prefix)
     return variables

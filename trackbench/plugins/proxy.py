@@ -13,8 +13,10 @@ from trackbench.core.prediction import Prediction
 from trackbench.core.tracker import Image
 from trackbench.errors import TrackbenchError, TrackerError
 from trackbench.plugins.child_process import LOADING_SECONDS, ChildProcess
-from trackbench.plugins.interpreter import environment_for, start_command
+from trackbench.plugins.interpreter import activated
 from trackbench.plugins.portable.factory import BuildPlan
+
+START_SCRIPT = Path(__file__).with_name("portable") / "start.py"
 
 
 class ProxyTracker:
@@ -56,7 +58,7 @@ class ProxyTracker:
         maps = self._ask("score_maps")
         if isinstance(maps, str):
             raise TrackerError(f"score_maps is a {maps}, and must be a numpy array")
-        return None if maps is None else np.array(maps)
+        return maps
 
     def describe(self) -> dict[str, Any]:
         description: dict[str, Any] = self._ask("describe")
@@ -70,10 +72,9 @@ class ProxyTracker:
 
     def _start(self) -> None:
         python = self._python
+        command, variables = activated(python, [str(python), "-u", str(START_SCRIPT)])
         try:
-            self._process = ChildProcess(
-                start_command(python), environment_for(python), self._folder, leads_group=False
-            )
+            self._process = ChildProcess(command, variables, self._folder, leads_group=False)
         except OSError as error:
             raise TrackbenchError(f"cannot start {python}: {error.strerror}") from None
         self._is_alive = True

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import faulthandler
 import fcntl
+import io
 import mmap
+import operator
 import os
 import pickle
 import select
@@ -14,9 +16,22 @@ import threading
 import time
 from typing import Any
 
+import numpy as np
+
 PICKLE_PROTOCOL = 4  # the newest that every Python from 3.8 on has by default
 LENGTH = struct.Struct("<Q")
 EAGER_SECONDS = 0.0002  # Falling asleep and being woken costs more than a very fast tracker's call.
+
+
+class _Pickler(pickle.Pickler):
+    """Writes arrays so that any numpy can read them. Those that numpy 2 pickles need numpy 2."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, (np.number, np.bool_)):
+            return operator.getitem, (np.asarray(value), ())
+        if type(value) is np.ndarray and value.dtype.kind in "biuf":
+            return np.ndarray, (value.shape, value.dtype.str, bytearray(value.tobytes()))
+        return NotImplemented
 
 
 class Channel:
@@ -28,7 +43,9 @@ class Channel:
         self._poller.register(descriptor, select.POLLIN)
 
     def send(self, message: object) -> None:
-        body = pickle.dumps(message, PICKLE_PROTOCOL)
+        stream = io.BytesIO()
+        _Pickler(stream, PICKLE_PROTOCOL).dump(message)
+        body = stream.getvalue()
         left = memoryview(LENGTH.pack(len(body)) + body)
         while left:
             left = left[os.write(self._descriptor, left) :]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, Callable, Mapping, NamedTuple
 
 from ...errors import TrackbenchError
-from .importing import import_target
+from .importing import import_adapter, import_target
 
 WORDS = {"true": True, "false": False, "none": None}
 
@@ -84,14 +84,14 @@ class Factory:
 def adapted(tracker: object, adapter: str, adapters: Mapping[str, tuple[str, str | None]]) -> Any:
     """Return a tracker as it is, or wrapped if it was written for another toolkit."""
     if adapter in adapters:
-        return import_target(*adapters[adapter])(tracker)
+        return import_adapter(*adapters[adapter])(tracker)
     if adapter not in ("auto", "none"):
         raise TrackbenchError(f"no adapter {adapter!r}; choose auto, none, {', '.join(adapters)}")
     if adapter == "auto":
         for target, file in adapters.values():
             wrapper: Any = None
             with suppress(ImportError):  # Then its toolkit is not here, so it cannot be the one.
-                wrapper = import_target(target, file)
+                wrapper = import_adapter(target, file)
             if wrapper and wrapper.fits(tracker):
                 return wrapper(tracker)
     if missing := [name for name in ("init", "update") if not hasattr(tracker, name)]:

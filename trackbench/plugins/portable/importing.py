@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 import sys
-from functools import reduce
+from functools import lru_cache, reduce
 from importlib import import_module, util
 from pathlib import Path
 from typing import Any, Callable
 
 from ...errors import TrackbenchError
+
+BUILT_IN_PACKAGE = "trackbench_trackers"
 
 
 def import_target(target: str, fallback_file: str | None = None) -> Callable[..., Any]:
@@ -21,9 +23,25 @@ def import_target(target: str, fallback_file: str | None = None) -> Callable[...
     if source.endswith(".py"):
         module = _import_script(Path(source))
     elif fallback_file and not _is_installed(source):
-        module = _run_file(Path(fallback_file), "plugin_" + source.replace(".", "_"))
+        module = _run_as_plugin(fallback_file, source)
     else:
         module = _import_module(source)
+    return _member(module, source, name)
+
+
+def import_adapter(target: str, file: str | None) -> Callable[..., Any]:
+    """Import a registered adapter, as `import_target` does a tracker.
+
+    Built-in ones always come from their `file`, since the tracker's environment may hold another
+    release of trackbench.
+    """
+    source, _, name = target.rpartition(":")
+    if file and source.partition(".")[0] == BUILT_IN_PACKAGE:
+        return _member(_run_as_plugin(file, source), source, name)
+    return import_target(target, file)
+
+
+def _member(module: Any, source: str, name: str) -> Callable[..., Any]:
     try:
         found: Callable[..., Any] = reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -57,6 +75,11 @@ def _import_script(path: Path) -> Any:
     sys.path.insert(0, str(path.parent))
     # Under its own name, processes that the tracker spawns can import it too.
     return _run_file(path, name if is_free else f"plugin_{name}")
+
+
+@lru_cache(maxsize=None)
+def _run_as_plugin(file: str, module: str) -> Any:
+    return _run_file(Path(file), "plugin_" + module.replace(".", "_"))
 
 
 def _run_file(path: Path, name: str) -> Any:

@@ -23,7 +23,8 @@ class LoadedTracker:
     """Builds a tracker, or takes one that is built, and answers each call with its time.
 
     A tracker is built once, unless its constructor takes a `seed`. A generator made from that would
-    carry on from one sequence into the next, so such a tracker is built for every run.
+    carry on from one sequence into the next, so such a tracker is built for every run. One that is
+    `single_use` is built for every initialisation.
 
     Args:
         plan: How to build and adapt the tracker.
@@ -39,16 +40,17 @@ class LoadedTracker:
         self._watcher = watcher.Watcher()
         self._factory: Factory | None = None
         self._device = plan.device
-        self._has_run = False
+        self._seed = 0
+        self._has_run = self._is_used_up = False
         self._first_regions: dict[int | None, tuple[float, ...]] = {}
         self._read_sentence: set[int | None] = set()
         self._guarded(self._import if built is None else partial(self._adopt, built), "load")
 
     def seed(self, seed: int) -> None:
         """Get ready for a run, whose random numbers all come from `seed`."""
-        if self._factory and "seed" in self._factory.parameters:
-            self.close()
-            self._guarded(partial(self._build, self._factory, seed), "load")
+        self._seed = seed
+        if self._takes_seed or self._is_used_up:
+            self._rebuild()
         libraries.seed_globals(seed)
 
     def init(
@@ -58,15 +60,19 @@ class LoadedTracker:
 
         The tracker's `init` is also given whichever of the `offers` it names.
         """
-        self._has_run = True
+        if self._is_used_up:
+            self.seed(self._seed)
+        self._has_run, self._is_used_up = True, self._is_single_use
         self._first_regions[slot] = region
         taken = {name: value for name, value in offers.items() if name in self._init_parameters}
-        if taken.get("sentence") is not None:
-            self._read_sentence.add(slot)
         if hasattr(self._tracker, "before_init"):
             self._guarded(self._tracker.before_init)
         arguments = (image, region) if slot is None else (image, region, slot)
-        return self._timed(lambda: self._tracker.init(*arguments, **taken))[1]
+        _, seconds = self._timed(lambda: self._tracker.init(*arguments, **taken))
+        # An adapter takes the sentence on its tracker's behalf, and says whether that read it.
+        if taken.get("sentence") is not None and getattr(self._tracker, "used_language", True):
+            self._read_sentence.add(slot)
+        return seconds
 
     def update(self, image: Any, image_file: str | None) -> tuple[Prediction, float]:
         """Return the prediction for the next image, and the seconds until it was ready."""
@@ -89,13 +95,10 @@ class LoadedTracker:
         return self._timed(call)
 
     def used_language(self, slot: int | None) -> bool:
-        """Tell whether the run that has just ended took the sentence, and forget that.
-
-        An adapter, which takes it on its tracker's behalf, says whether that read it.
-        """
-        was_given = slot in self._read_sentence
+        """Tell whether the run that has just ended read the sentence, and forget that."""
+        was_read = slot in self._read_sentence
         self._read_sentence.discard(slot)
-        return was_given and bool(getattr(self._tracker, "used_language", True))
+        return was_read or bool(getattr(self._tracker, "used_language", False))
 
     def score_maps(self) -> Any:
         return getattr(self._tracker, "score_maps", None)
@@ -126,6 +129,17 @@ class LoadedTracker:
         except Exception as error:
             warnings.warn(f"the tracker's close() raised {error!r}", stacklevel=1)
 
+    @property
+    def _takes_seed(self) -> bool:
+        return self._factory is not None and "seed" in self._factory.parameters
+
+    def _rebuild(self) -> None:
+        assert self._factory is not None
+        self.close()
+        self._built = self._tracker = None  # A GPU may not hold two of them.
+        seed = self._seed if self._takes_seed else 0
+        self._guarded(partial(self._build, self._factory, seed), "load")
+
     def _import(self) -> None:
         self._factory = factory = Factory(self._plan)
         self._device = libraries.resolve_device(self._plan.device)
@@ -141,8 +155,11 @@ class LoadedTracker:
 
     def _adopt(self, built: object) -> None:
         self._built = built
-        self._tracker = adapted(built, self._plan.adapter, self._plan.adapters)
+        self._tracker: Any = adapted(built, self._plan.adapter, self._plan.adapters)
         self._init_parameters = list(parameters_of(self._tracker.init))[2:]
+        can_be_rebuilt = self._factory is not None and self._plan.batch == 1
+        self._is_single_use = can_be_rebuilt and bool(self._attribute("single_use", False))
+        self._is_used_up = False
         self.wants_polygon = bool(getattr(self._tracker, "wants_polygon", False))
         self.wants_files = "image_file" in list(parameters_of(self._tracker.update))[1:]
         libraries.wait_for_gpu(self._device)

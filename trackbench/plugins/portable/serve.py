@@ -39,10 +39,10 @@ class Server:
         return {slot: tuple(prediction) for slot, prediction in predictions.items()}, seconds
 
     def score_maps(self) -> Any:
-        """Return the maps as lists, since one numpy cannot read what another pickles."""
+        """Return the maps or, since the far end may not know its class, the name of that."""
         maps = self._tracker.score_maps()
         if isinstance(maps, np.ndarray):
-            return maps.tolist()
+            return np.asarray(maps, dtype=np.float64)
         return None if maps is None else type(maps).__name__
 
     def __getattr__(self, name: str) -> Any:

@@ -1,18 +1,41 @@
-"""Tracker objects written for got10k, pysot or pytracking. `fits` recognises each kind."""
+"""Tracker objects written for got10k, pysot or pytracking. `fits` recognises each kind.
 
-from typing import Any
+Under `--python` this file is run by the tracker's interpreter, which may have nothing but Python
+3.8 and numpy.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from collections import UserDict
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Callable, Mapping
 
 import numpy as np
-from PIL import Image as Pillow
 
-from trackbench import Box, Image, Reply
+if TYPE_CHECKING:
+    from trackbench import Box, Image, Reply
+
+    _Dictionary = UserDict[str, Any]
+else:
+    _Dictionary = UserDict
+
+CONFIDENCE_KEYS = ("object_presence_score", "conf_score", "best_score")
+PROBE_RGB = (200, 120, 40)
+PROBE_SIDE_PX = 16
 
 
 class Got10k:
-    """`init` and `update` on PIL images, with boxes as arrays."""
+    """`init` and `update` with boxes as arrays, on the images that the tracker's `track` reads.
+
+    Those are PIL images in got10k's base class. siamfc-pytorch and its descendants override
+    `track`, and read arrays.
+    """
 
     def __init__(self, tracker: Any) -> None:
         self._tracker = tracker
+        self._convert = _converter_like(_image_from_own_loop(tracker))
         self.deterministic = getattr(tracker, "is_deterministic", False)
 
     @staticmethod
@@ -21,10 +44,10 @@ class Got10k:
         return _has(tracker, "name", "is_deterministic", "init", "update")
 
     def init(self, image: Image, box: Box) -> None:
-        self._tracker.init(Pillow.fromarray(image), np.array(box))
+        self._tracker.init(self._convert(image), np.array(box))
 
     def update(self, image: Image) -> Reply:
-        reply: Reply = self._tracker.update(Pillow.fromarray(image))
+        reply: Reply = self._tracker.update(self._convert(image))
         return reply
 
 
@@ -34,8 +57,6 @@ class Pysot:
     Mask models answer with a polygon too, which is used where the annotations are polygons.
     """
 
-    wants_polygon = True
-
     def __init__(self, tracker: Any) -> None:
         self._tracker = tracker
 
@@ -43,34 +64,114 @@ class Pysot:
     def fits(tracker: object) -> bool:
         return _has(tracker, "init", "track") and not _has(tracker, "update")
 
-    def init(self, image: Image, region: tuple[float, ...]) -> None:
-        self._is_rotated = len(region) > 4
-        points = np.reshape(region, (-1, 2))
-        box = [*points.min(0), *np.ptp(points, axis=0)] if self._is_rotated else list(region)
-        self._tracker.init(image[..., ::-1].copy(), box)
+    def init(self, image: Image, box: Box, has_polygons: bool = False) -> None:
+        self._has_polygons = has_polygons
+        self._tracker.init(_as_bgr(image), list(box))
 
     def update(self, image: Image) -> Reply:
-        outputs: dict[str, Reply] = self._tracker.track(image[..., ::-1].copy())
-        return outputs.get("polygon", outputs["bbox"]) if self._is_rotated else outputs["bbox"]
+        outputs = self._tracker.track(_as_bgr(image))
+        if self._has_polygons and "polygon" in outputs:
+            return _reply(np.reshape(outputs["polygon"], (-1, 2)), outputs)
+        return _reply(outputs["bbox"], outputs)
 
 
 class Pytracking:
-    """`initialize` and `track` on RGB arrays, with dictionaries in and out."""
+    """`initialize` and `track` on RGB arrays, with dictionaries in and out, as in OSTrack too."""
+
+    single_use = True  # These toolkits build a tracker for each sequence, so few reset all state.
 
     def __init__(self, tracker: Any) -> None:
         self._tracker = tracker
+        self.used_language = False
 
     @staticmethod
     def fits(tracker: object) -> bool:
         return _has(tracker, "initialize", "track") and not _has(tracker, "init", "update")
 
-    def init(self, image: Image, box: Box) -> None:
-        self._outputs = self._tracker.initialize(image, {"init_bbox": list(box)}) or {}
+    def init(
+        self, image: Image, box: Box, sequence_name: str = "", sentence: str | None = None
+    ) -> None:
+        def on_read(key: str) -> None:
+            self.used_language |= key == "init_nlp"
+
+        self.used_language = False
+        self._names = {"seq_name": sequence_name, "sequence_name": sequence_name}
+        info = _WatchedInfo(init_bbox=list(box), **self._names)
+        if sentence is not None:
+            info["init_nlp"] = sentence
+        info.on_read = on_read
+        self._outputs = self._tracker.initialize(image, info) or {}
 
     def update(self, image: Image) -> Reply:
-        self._outputs = self._tracker.track(image, {"previous_output": self._outputs})
-        reply: Reply = self._outputs["target_bbox"]
-        return reply
+        info = {"previous_output": self._outputs, **self._names}
+        self._outputs = self._tracker.track(image, info)
+        box = self._outputs["target_bbox"]
+        is_not_found = isinstance(box, list) and box == [-1, -1, -1, -1]
+        return _reply(None if is_not_found else box, self._outputs)
+
+
+class _WatchedInfo(_Dictionary):
+    """A dictionary that tells `on_read` each key whose value is read."""
+
+    on_read: Callable[[str], None]
+
+    def __getitem__(self, key: str) -> Any:
+        value = super().__getitem__(key)
+        self.on_read(key)
+        return value
+
+
+class _FirstImage(BaseException):
+    """Carries an image out of a tracker's loop, past any `except Exception`."""
+
+
+def _image_from_own_loop(tracker: Any) -> object:
+    """Return what `tracker.track` hands to `init` for a file of one colour; None if it cannot."""
+
+    def intercept(image: object, *arguments: object, **keywords: object) -> None:
+        raise _FirstImage(image)
+
+    from unittest import mock
+
+    with tempfile.TemporaryDirectory() as folder:
+        file, side = Path(folder, "probe.ppm"), PROBE_SIDE_PX
+        file.write_bytes(f"P6 {side} {side} 255\n".encode() + bytes(PROBE_RGB) * side**2)
+        try:
+            with suppress(Exception), mock.patch.object(tracker, "init", intercept):
+                tracker.track([str(file)] * 2, np.array([4.0, 4, 8, 8]))
+        except _FirstImage as first:
+            return first.args[0]
+    return None
+
+
+def _converter_like(probe: object) -> Callable[[Image], Any]:
+    """Return a function that makes of an RGB array what the tracker's loop made of the probe."""
+    if probe is None or type(probe).__module__.startswith("PIL."):
+        from PIL import Image as Pillow
+
+        return Pillow.fromarray
+    if isinstance(probe, np.ndarray) and probe.shape == (PROBE_SIDE_PX, PROBE_SIDE_PX, 3):
+        colour, number_type = tuple(probe[0, 0]), probe.dtype
+        if colour == PROBE_RGB:
+            return lambda image: image.astype(number_type, copy=False)
+        if colour == PROBE_RGB[::-1]:
+            return lambda image: _as_bgr(image).astype(number_type, copy=False)
+    raise TypeError(
+        f"the tracker's track method hands init a {type(probe).__name__} that is no PIL image and "
+        "no RGB or BGR array from 0 to 255; wrap it in a class whose init and update convert RGB"
+    )
+
+
+def _as_bgr(image: Image) -> Image:
+    return np.stack([image[..., 2], image[..., 1], image[..., 0]], axis=-1)  # quicker than ::-1
+
+
+def _reply(region: object, outputs: Mapping[str, Any]) -> Reply:
+    """Return a region with the first of the usual scores that is one number."""
+    for key in CONFIDENCE_KEYS:
+        with suppress(KeyError, TypeError, ValueError, RuntimeError):
+            return {"region": region, "confidence": float(outputs[key])}
+    return {"region": region}
 
 
 def _has(tracker: object, *names: str) -> bool:

@@ -1,6 +1,7 @@
 """Trackers in any language that speak TraX, the VOT challenge's protocol."""
 
 import os
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -14,7 +15,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+import trackbench
 from trackbench import Image, Reply, TrackbenchError
+from trackbench_trackers.adapters import import_log
 from trackbench_trackers.adapters.trackers_ini import from_command, from_ini
 
 CONNECT_SECONDS = 120
@@ -26,41 +29,61 @@ class Trax:
     """A TraX program, from an `entry` of a `trackers.ini` or from a `command` line.
 
     As in the VOT toolkit, the program is started afresh for every initialisation: many accept
-    only one. That start-up counts as part of the initialisation's time.
+    only one. That start-up is never timed. `python` is the interpreter that `--python` names.
     """
 
-    def __init__(self, ini: str = "trackers.ini", entry: str = "", command: str = "") -> None:
+    def __init__(
+        self, ini: str = "trackers.ini", entry: str = "", command: str = "", python: str = ""
+    ) -> None:
         try:
             self._trax = import_module("trax")
         except ImportError:
             raise TrackbenchError("TraX trackers need vot-trax: pip install vot-trax") from None
         if bool(entry) == bool(command):
             raise TrackbenchError("give --tracker trackers.ini:NAME, or --set command='PROGRAM'")
-        self._program = from_ini(Path(ini), entry) if entry else from_command(command, Path.cwd())
-        self.source_files = self._program.source_files
+        self._program = (
+            from_ini(Path(ini), entry, python) if entry else from_command(command, Path.cwd())
+        )
+        self._python = python
         # The other entries in the file are no part of this tracker.
         self.source_excerpts = {Path(ini): self._program.entry} if entry else {}
+        self._imported: set[str] = set()
         self._cleanup = ExitStack()
-        self._is_fresh = False
-        self._start()
+        try:
+            self._start()
+        except BaseException:
+            self.close()
+            raise
         self.wants_polygon = "polygon" in self._client.region_formats
 
-    def init(self, image: Image, region: tuple[float, ...]) -> None:
+    @property
+    def source_files(self) -> list[Path]:
+        """The files on its command line, and the Python files that it has imported so far."""
+        self._read_import_log()
+        return [*self._program.source_files, *map(Path, sorted(self._imported))]
+
+    def before_init(self) -> None:
         if not self._is_fresh:
             self._start()
-        self._is_fresh = False
-        objects = [(self._region(region), self._program.arguments)]
-        self._talk(self._client.initialize, self._image(image), objects, self._program.arguments)
 
-    def update(self, image: Image) -> Reply:
-        objects, _ = self._talk(self._client.frame, self._image(image), {}, [])
-        region = objects[0][0]
+    def init(self, image: Image, region: tuple[float, ...], image_file: str | None = None) -> None:
+        self.before_init()  # for callers other than trackbench
+        self._is_fresh, arguments = False, self._program.arguments
+        objects = [(self._region(region), arguments)]
+        self._talk(self._client.initialize, self._image(image, image_file), objects, arguments)
+
+    def update(self, image: Image, image_file: str | None = None) -> Reply:
+        objects, _ = self._talk(self._client.frame, self._image(image, image_file), {}, [])
+        region, properties = objects[0]
         if region.type == "special":
             return None
         if region.type == "mask":
             x, y, width, height = cv2.boundingRect(region.array())
-            return (x + region.offset[0], y + region.offset[1], width, height) if width else None
-        return np.array(region.bounds() if region.type == "rectangle" else list(region))
+            left, top = region.offset()
+            found = (x + left, y + top, width, height) if width else None
+        else:
+            found = region.bounds() if region.type == "rectangle" else list(region)
+        return {"region": found, "confidence": _confidence(properties)}
 
     def close(self) -> None:
         self._cleanup.close()
@@ -71,7 +94,10 @@ class Trax:
         self.close()
         keep, program = self._cleanup.enter_context, self._program
         self._folder = Path(keep(tempfile.TemporaryDirectory(prefix="trax")))
-        environment = {**os.environ, **program.environment, "TRAX": "1"}
+        self._hook_folder = Path(keep(tempfile.TemporaryDirectory(prefix="trax")))
+        shutil.copy(import_log.__file__, self._hook_folder / "sitecustomize.py")
+        self._cleanup.callback(self._read_import_log)
+        command, environment = self._launch()
         if program.uses_socket:
             listener = keep(socket.create_server(("127.0.0.1", 0)))
             environment["TRAX_SOCKET"] = str(listener.getsockname()[1])
@@ -79,7 +105,7 @@ class Trax:
         self._log: deque[str] = deque(maxlen=LOG_PIECES)
         try:
             self._process = process = subprocess.Popen(
-                program.command,
+                command,
                 cwd=self._folder,
                 env=environment,
                 stdin=subprocess.PIPE,
@@ -95,6 +121,23 @@ class Trax:
         self._client = self._talk(Client, stream, CONNECT_SECONDS, self._log.append)
         self._cleanup.callback(self._client.quit)
         self._is_fresh, self._images_sent = True, 0
+
+    def _launch(self) -> tuple[list[str], dict[str, str]]:
+        """Return the command that starts the program, and its environment variables."""
+        command, environment = self._program.command, dict(os.environ)
+        if self._python:
+            command, environment = trackbench.activated(self._python, command)
+        environment |= {**self._program.variables, "TRAX": "1", "PYTHONUNBUFFERED": "1"}
+        hook = ("PYTHONPATH", [self._hook_folder])
+        for name, folders in (*self._program.search_paths.items(), hook):
+            if parts := [*map(str, folders), *filter(None, [environment.get(name)])]:
+                environment[name] = os.pathsep.join(parts)
+        return command, environment
+
+    def _read_import_log(self) -> None:
+        with suppress(FileNotFoundError):  # It has imported nothing, or is not in Python.
+            listed = os.fsdecode((self._hook_folder / import_log.LOG_NAME).read_bytes())
+            self._imported.update(listed.split("\0")[:-1])
 
     @staticmethod
     def _stop(process: subprocess.Popen[bytes]) -> None:
@@ -115,10 +158,12 @@ class Trax:
                 f"{self._program.command[0]} stopped speaking TraX ({error}). It printed:\n{output}"
             ) from None
 
-    def _image(self, image: Image) -> dict[str, Any]:
-        """A file, which nearly all trackers accept, in a lossless format that is quick to write."""
+    def _image(self, image: Image, file: str | None) -> dict[str, Any]:
+        """Return the dataset's file, or else one in a lossless format that is quick to write."""
         if "path" not in self._client.image_formats:
             return {"color": self._trax.MemoryImage.create(image)}
+        if file:
+            return {"color": self._trax.FileImage.create(str(Path(file).absolute()))}
         # Some wrappers read the first image only after asking for the second.
         self._images_sent += 1
         (self._folder / f"{self._images_sent - 3:08d}.bmp").unlink(missing_ok=True)
@@ -131,3 +176,11 @@ class Trax:
         if len(region) == 4:
             return self._trax.Rectangle.create(*region)
         return self._trax.Polygon.create(list(zip(region[::2], region[1::2], strict=True)))
+
+
+def _confidence(properties: dict[str, str]) -> float | None:
+    text = properties.get("confidence")
+    try:
+        return float(text) if text else None
+    except ValueError:
+        raise TrackbenchError(f"the TraX program's confidence is {text!r}, no number") from None
