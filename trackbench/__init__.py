@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from trackbench.errors import TrackbenchError
     from trackbench.evaluation.diagnostics import Diagnostics
     from trackbench.experiment.experiment import Experiment
+    from trackbench.plugins.interpreter import activated
     from trackbench.scoring.declarations import (
         CurvePlot,
         Metric,
@@ -69,6 +70,7 @@ __all__ = [
     "TrackbenchError",
     "Tracker",
     "Trajectory",
+    "activated",
     "compare",
     "evaluate",
     "open_dataset",
@@ -105,6 +107,7 @@ _MODULES = {
     "errors": "TrackbenchError",
     "evaluation.diagnostics": "Diagnostics",
     "experiment.experiment": "Experiment",
+    "plugins.interpreter": "activated",
     "scoring.declarations": "CurvePlot Metric PairedPlot RankingPlot ScatterPlot",
     "scoring.one_pass": "LasotScorer OtbScorer PlainScorer",
     "scoring.scorer": "Scorer",

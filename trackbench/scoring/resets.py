@@ -21,6 +21,35 @@ BURN_IN_FRAMES = 10
 SENSITIVITY_FRAMES = 30
 UNNOTICED_MISSES = 20  # A few can come from another toolkit's overlap, or revised annotations.
 BY_TAG = "weighted by tag, as in VOT's reports"
+EAO = Metric(
+    "eao",
+    "EAO",
+    is_per_sequence=False,  # One sequence seldom spans its interval.
+    is_share=True,
+    description="expected average overlap",
+)
+ACCURACY = Metric(
+    "accuracy",
+    "Accuracy",
+    is_share=True,
+    short_heading="A",
+    description="the mean overlap while the target is tracked",
+)
+ROBUSTNESS = Metric(
+    "robustness",
+    "Robustness",
+    is_usual=False,
+    is_share=True,
+    short_heading="R",
+    description=f"the chance of lasting {SENSITIVITY_FRAMES} frames without a failure",
+)
+AGAINST_REAL_TIME = PairedPlot(
+    "against_realtime",
+    "Baseline against real time",
+    "Expected average overlap",
+    ("baseline", "realtime"),
+    ("Baseline", "Real time"),
+)
 
 
 @dataclass(frozen=True)
@@ -112,15 +141,23 @@ class ResetScorer(Scorer[ResetMeasure]):
 
     failure_text = "where the tracker is reset, pictured with its last region before that"
     metrics = (
-        Metric("eao", "EAO", is_per_sequence=False),  # One sequence seldom spans its interval.
-        Metric("accuracy", "Accuracy"),
-        Metric("failures", "Failures", lower_is_better=True),
+        EAO,
+        ACCURACY,
+        Metric(
+            "failures",
+            "Failures",
+            lower_is_better=True,
+            decimals=1,
+            description="how often the tracker lost the target and was reset",
+        ),
         Metric(
             "weighted_accuracy",
             "Weighted acc.",
             is_per_sequence=False,
             paper_heading="Overlap",
             variant_of="accuracy",
+            is_share=True,
+            description=f"accuracy {BY_TAG}",
             meaning=BY_TAG,
         ),
         Metric(
@@ -130,9 +167,10 @@ class ResetScorer(Scorer[ResetMeasure]):
             is_per_sequence=False,
             paper_heading="Failures",
             variant_of="failures",
+            description=f"failures {BY_TAG}",
             meaning=BY_TAG,
         ),
-        Metric("robustness", "Robustness", is_usual=False),
+        ROBUSTNESS,
     )
 
     def __post_init__(self) -> None:
@@ -149,13 +187,7 @@ class ResetScorer(Scorer[ResetMeasure]):
                 "robustness",
                 "accuracy",
             ),
-            PairedPlot(
-                "against_realtime",
-                "Baseline against real time",
-                "Expected average overlap",
-                ("baseline", "realtime"),
-                ("Baseline", "Real time"),
-            ),
+            AGAINST_REAL_TIME,
         )
 
     def measure(self, sequence: Sequence, runs: list[Trajectory]) -> ResetMeasure:

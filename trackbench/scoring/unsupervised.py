@@ -31,7 +31,7 @@ class UnsupervisedScorer(Scorer[MeanOverlaps]):
 
     vot_rules: VotRules = field(default_factory=VotRules)
 
-    metrics = (AUC,)
+    metrics = (replace(AUC, description="the mean overlap of all frames, without resets"),)
     plots = (SUCCESS_PLOT,)
 
     def __post_init__(self) -> None:

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
 
 import trackbench
 from trackbench import Image, Reply, TrackbenchError
