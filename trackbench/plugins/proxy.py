@@ -40,7 +40,8 @@ class ProxyTracker:
         return float(self._ask("init", self._share(image), region, offers, slot))
 
     def update(self, image: Image, image_file: str | None) -> tuple[Prediction, float]:
-        prediction, seconds = self._ask("update", self._share(image), image_file)
+        place = self._share(image)
+        prediction, seconds, self._reserved_bytes = self._ask("update", place, image_file)
         return Prediction(*prediction), seconds
 
     def update_slots(self, images: Mapping[int, Image]) -> tuple[dict[int, Prediction], float]:
@@ -77,7 +78,7 @@ class ProxyTracker:
             self._process = ChildProcess(command, variables, self._folder, leads_group=False)
         except OSError as error:
             raise TrackbenchError(f"cannot start {python}: {error.strerror}") from None
-        self._is_alive = True
+        self._is_alive, self._reserved_bytes = True, 0
         try:
             self._ask("load", tuple(self._plan), is_loading=True)
         except TrackbenchError:
@@ -89,6 +90,7 @@ class ProxyTracker:
         """Copy an image into the shared memory, and return its place there."""
         if not self._is_alive:  # The last job ended in a crash or a hang.
             self._start()
+        offset += self._reserved_bytes
         memory = self._process.shared.at_least(offset + image.nbytes)
         np.ndarray(image.shape, np.uint8, memory, offset)[...] = image
         return offset, image.shape

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import weakref
 from contextlib import suppress
 from typing import Any
 
@@ -15,10 +16,15 @@ from .loaded import LoadedTracker
 
 
 class Server:
-    """A `LoadedTracker` whose arguments and results are plain values, with images in `frames`."""
+    """A `LoadedTracker` whose arguments and results are plain values, with images in `frames`.
+
+    `update` lends the tracker the shared memory itself, which saves a copy. If the tracker keeps
+    that image, its bytes are reserved for good, and it is given copies from then on.
+    """
 
     def __init__(self, frames: SharedBytes) -> None:
         self._frames = frames
+        self._reserved_bytes = 0
 
     def load(self, plan: tuple[Any, ...]) -> None:
         self._tracker = LoadedTracker(BuildPlan(*plan))
@@ -27,14 +33,22 @@ class Server:
         return self._tracker.wants_polygon, self._tracker.wants_files
 
     def init(self, place: Any, *arguments: Any) -> float:
-        return self._tracker.init(self._image(*place), *arguments)
+        return self._tracker.init(self._image(*place).copy(), *arguments)
 
     def update(self, place: Any, image_file: str | None) -> Any:
-        prediction, seconds = self._tracker.update(self._image(*place), image_file)
-        return tuple(prediction), seconds
+        """Return the prediction, the seconds, and how many bytes the far end must leave alone."""
+        image = self._image(*place)
+        if self._reserved_bytes:
+            image = image.copy()
+        lent, size = weakref.ref(image), image.nbytes
+        prediction, seconds = self._tracker.update(image, image_file)
+        del image
+        if not self._reserved_bytes and lent() is not None:
+            self._reserved_bytes = size
+        return tuple(prediction), seconds, self._reserved_bytes
 
     def update_slots(self, places: dict[int, Any]) -> Any:
-        images = {slot: self._image(*place) for slot, place in places.items()}
+        images = {slot: self._image(*place).copy() for slot, place in places.items()}
         predictions, seconds = self._tracker.update_slots(images)
         return {slot: tuple(prediction) for slot, prediction in predictions.items()}, seconds
 
@@ -49,9 +63,8 @@ class Server:
         return getattr(self._tracker, name)
 
     def _image(self, offset: int, shape: tuple[int, int, int]) -> Any:
-        """Return a copy of a frame, which the tracker may keep or change."""
         memory = self._frames.at_least(offset + shape[0] * shape[1] * shape[2])
-        return np.ndarray(shape, np.uint8, memory, offset).copy()
+        return np.ndarray(shape, np.uint8, memory, offset)
 
 
 def serve(descriptors: list[int]) -> None:
