@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from trackbench.core.masks import Mask
 from trackbench.core.prediction import Prediction
 from trackbench.core.tracker import Image
 from trackbench.errors import TrackbenchError, TrackerError
@@ -34,15 +35,14 @@ class ProxyTracker:
     def seed(self, seed: int) -> None:
         self._ask("seed", seed, is_loading=True)
 
-    def init(
-        self, image: Image, region: tuple[float, ...], offers: dict[str, Any], slot: int | None
-    ) -> float:
-        return float(self._ask("init", self._share(image), region, offers, slot))
+    def init(self, image: Image, region: Any, offers: dict[str, Any], slot: int | None) -> float:
+        place, is_mask = self._share(image), isinstance(region, Mask)
+        return float(self._ask("init", place, tuple(region), is_mask, offers, slot))
 
     def update(self, image: Image, image_file: str | None) -> tuple[Prediction, float]:
         place = self._share(image)
         prediction, seconds, self._reserved_bytes = self._ask("update", place, image_file)
-        return Prediction(*prediction), seconds
+        return _prediction(*prediction), seconds
 
     def update_slots(self, images: Mapping[int, Image]) -> tuple[dict[int, Prediction], float]:
         places, offset = {}, 0
@@ -50,7 +50,7 @@ class ProxyTracker:
             places[slot] = self._share(image, offset)
             offset += image.nbytes
         predictions, seconds = self._ask("update_slots", places)
-        return {slot: Prediction(*values) for slot, values in predictions.items()}, seconds
+        return {slot: _prediction(*values) for slot, values in predictions.items()}, seconds
 
     def used_language(self, slot: int | None) -> bool:
         return bool(self._ask("used_language", slot))
@@ -84,7 +84,7 @@ class ProxyTracker:
         except TrackbenchError:
             self._process.kill()
             raise
-        self.wants_polygon, self.wants_files = self._ask("wants")
+        self.wants_polygon, self.wants_mask, self.wants_files = self._ask("wants")
 
     def _share(self, image: Image, offset: int = 0) -> tuple[int, tuple[int, ...]]:
         """Copy an image into the shared memory, and return its place there."""
@@ -114,3 +114,7 @@ class ProxyTracker:
         if error:
             raise TrackerError(result) if error == "tracker" else TrackbenchError(result)
         return result
+
+
+def _prediction(region: Any, confidence: float, mask: Any, is_absent: bool) -> Prediction:
+    return Prediction(region, confidence, mask and Mask(*mask), is_absent)

@@ -39,13 +39,19 @@ class Channel:
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
+        self._stream = io.BytesIO()
+        self._pickler = _Pickler(self._stream, PICKLE_PROTOCOL)
         self._poller = select.poll()
         self._poller.register(descriptor, select.POLLIN)
 
     def send(self, message: object) -> None:
-        stream = io.BytesIO()
-        _Pickler(stream, PICKLE_PROTOCOL).dump(message)
-        body = stream.getvalue()
+        self._stream.seek(0)
+        self._stream.truncate()
+        try:
+            self._pickler.dump(message)
+        finally:
+            self._pickler.clear_memo()
+        body = self._stream.getvalue()
         left = memoryview(LENGTH.pack(len(body)) + body)
         while left:
             left = left[os.write(self._descriptor, left) :]

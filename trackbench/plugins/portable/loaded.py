@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, Callable, TypeVar
 
+from ...core.masks import Mask
 from ...core.prediction import Prediction, read_reply
 from ...errors import TrackbenchError, TrackerError
 from . import libraries, watcher
@@ -53,17 +54,18 @@ class LoadedTracker:
             self._rebuild()
         libraries.seed_globals(seed)
 
-    def init(
-        self, image: Any, region: tuple[float, ...], offers: dict[str, Any], slot: int | None
-    ) -> float:
-        """Start on a target, and return the seconds that it took.
+    def init(self, image: Any, region: Any, offers: dict[str, Any], slot: int | None) -> float:
+        """Start on a box, a polygon or a `Mask`, and return the seconds that it took.
 
         The tracker's `init` is also given whichever of the `offers` it names.
         """
         if self._is_used_up:
             self.seed(self._seed)
         self._has_run, self._is_used_up = True, self._is_single_use
-        self._first_regions[slot] = region
+        if isinstance(region, Mask):
+            self._first_regions[slot], region = region[:4], region.pixels(image.shape)
+        else:
+            self._first_regions[slot] = region
         taken = {name: value for name, value in offers.items() if name in self._init_parameters}
         if hasattr(self._tracker, "before_init"):
             self._guarded(self._tracker.before_init)
@@ -78,10 +80,12 @@ class LoadedTracker:
         """Return the prediction for the next image, and the seconds until it was ready."""
         first = self._first_regions.pop(None, None)
         taken = {"image_file": image_file} if self.wants_files else {}
-        return self._timed(lambda: read_reply(self._tracker.update(image, **taken), first))
+        shape = image.shape
+        return self._timed(lambda: read_reply(self._tracker.update(image, **taken), first, shape))
 
     def update_slots(self, images: Mapping[int, Any]) -> tuple[dict[int, Prediction], float]:
         """Return the predictions for an image in each of some slots, and the seconds for all."""
+        shapes = {slot: image.shape for slot, image in images.items()}
 
         def call() -> dict[int, Prediction]:
             slots, replies = sorted(images), self._tracker.update_slots(images)
@@ -90,7 +94,8 @@ class LoadedTracker:
                     f"update_slots returned {reprlib.repr(replies)}; "
                     f"return a dictionary with a reply for each of the slots {slots}"
                 )
-            return {s: read_reply(replies[s], self._first_regions.pop(s, None)) for s in slots}
+            firsts = {slot: self._first_regions.pop(slot, None) for slot in slots}
+            return {slot: read_reply(replies[slot], firsts[slot], shapes[slot]) for slot in slots}
 
         return self._timed(call)
 
@@ -161,6 +166,7 @@ class LoadedTracker:
         self._is_single_use = can_be_rebuilt and bool(self._attribute("single_use", False))
         self._is_used_up = False
         self.wants_polygon = bool(getattr(self._tracker, "wants_polygon", False))
+        self.wants_mask = bool(getattr(self._tracker, "wants_mask", False))
         self.wants_files = "image_file" in list(parameters_of(self._tracker.update))[1:]
         libraries.wait_for_gpu(self._device)
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ...core.masks import Mask
+from ...core.prediction import Prediction
 from ...errors import TrackbenchError, TrackerError
 from .channel import SharedBytes, begin_as_child
 from .factory import BuildPlan
@@ -29,11 +31,12 @@ class Server:
     def load(self, plan: tuple[Any, ...]) -> None:
         self._tracker = LoadedTracker(BuildPlan(*plan))
 
-    def wants(self) -> tuple[bool, bool]:
-        return self._tracker.wants_polygon, self._tracker.wants_files
+    def wants(self) -> tuple[bool, bool, bool]:
+        return self._tracker.wants_polygon, self._tracker.wants_mask, self._tracker.wants_files
 
-    def init(self, place: Any, *arguments: Any) -> float:
-        return self._tracker.init(self._image(*place).copy(), *arguments)
+    def init(self, place: Any, values: Any, is_mask: bool, *arguments: Any) -> float:
+        region = Mask(*values) if is_mask else values
+        return self._tracker.init(self._image(*place).copy(), region, *arguments)
 
     def update(self, place: Any, image_file: str | None) -> Any:
         """Return the prediction, the seconds, and how many bytes the far end must leave alone."""
@@ -45,12 +48,12 @@ class Server:
         del image
         if not self._reserved_bytes and lent() is not None:
             self._reserved_bytes = size
-        return tuple(prediction), seconds, self._reserved_bytes
+        return _as_values(prediction), seconds, self._reserved_bytes
 
     def update_slots(self, places: dict[int, Any]) -> Any:
         images = {slot: self._image(*place).copy() for slot, place in places.items()}
         predictions, seconds = self._tracker.update_slots(images)
-        return {slot: tuple(prediction) for slot, prediction in predictions.items()}, seconds
+        return {slot: _as_values(one) for slot, one in predictions.items()}, seconds
 
     def score_maps(self) -> Any:
         """Return the maps or, since the far end may not know its class, the name of that."""
@@ -65,6 +68,12 @@ class Server:
     def _image(self, offset: int, shape: tuple[int, int, int]) -> Any:
         memory = self._frames.at_least(offset + shape[0] * shape[1] * shape[2])
         return np.ndarray(shape, np.uint8, memory, offset)
+
+
+def _as_values(prediction: Prediction) -> tuple[Any, ...]:
+    """Return a prediction without its classes, which have other names at the far end."""
+    region, confidence, mask, is_absent = prediction
+    return region, confidence, mask and tuple(mask), is_absent
 
 
 def serve(descriptors: list[int]) -> None:

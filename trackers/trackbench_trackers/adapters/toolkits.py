@@ -6,6 +6,7 @@ Under `--python` this file is run by the tracker's interpreter, which may have n
 
 from __future__ import annotations
 
+import sys
 import tempfile
 from collections import UserDict
 from contextlib import suppress
@@ -22,6 +23,7 @@ else:
     _Dictionary = UserDict
 
 CONFIDENCE_KEYS = ("object_presence_score", "conf_score", "best_score")
+MASK_THRESHOLD = 0.5
 PROBE_RGB = (200, 120, 40)
 PROBE_SIDE_PX = 16
 
@@ -54,22 +56,28 @@ class Got10k:
 class Pysot:
     """`init` and `track` on BGR arrays.
 
-    Mask models answer with a polygon too, which is used where the annotations are polygons.
+    Mask models answer with a polygon and a mask too, each used where the annotations are such.
     """
 
     def __init__(self, tracker: Any) -> None:
-        self._tracker = tracker
+        self._tracker, self._mask_threshold = tracker, MASK_THRESHOLD
+        with suppress(KeyError, AttributeError):  # The misspelling is pysot's.
+            self._mask_threshold = sys.modules[type(tracker).__module__].cfg.TRACK.MASK_THERSHOLD
 
     @staticmethod
     def fits(tracker: object) -> bool:
         return _has(tracker, "init", "track") and not _has(tracker, "update")
 
-    def init(self, image: Image, box: Box, has_polygons: bool = False) -> None:
-        self._has_polygons = has_polygons
+    def init(
+        self, image: Image, box: Box, has_polygons: bool = False, has_masks: bool = False
+    ) -> None:
+        self._has_polygons, self._has_masks = has_polygons, has_masks
         self._tracker.init(_as_bgr(image), list(box))
 
     def update(self, image: Image) -> Reply:
         outputs = self._tracker.track(_as_bgr(image))
+        if self._has_masks and np.shape(outputs.get("mask")) == image.shape[:2]:
+            return _reply(outputs["mask"] > self._mask_threshold, outputs)
         if self._has_polygons and "polygon" in outputs:
             return _reply(np.reshape(outputs["polygon"], (-1, 2)), outputs)
         return _reply(outputs["bbox"], outputs)
@@ -83,20 +91,31 @@ class Pytracking:
     def __init__(self, tracker: Any) -> None:
         self._tracker = tracker
         self.used_language = False
+        self.wants_mask = getattr(tracker, "predicts_segmentation_mask", lambda: False)()
 
     @staticmethod
     def fits(tracker: object) -> bool:
         return _has(tracker, "initialize", "track") and not _has(tracker, "init", "update")
 
     def init(
-        self, image: Image, box: Box, sequence_name: str = "", sentence: str | None = None
+        self,
+        image: Image,
+        region: Any,
+        sequence_name: str = "",
+        sentence: str | None = None,
+        has_masks: bool = False,
     ) -> None:
         def on_read(key: str) -> None:
             self.used_language |= key == "init_nlp"
 
-        self.used_language = False
+        self.used_language, self._has_masks = False, has_masks
         self._names = {"seq_name": sequence_name, "sequence_name": sequence_name}
-        info = _WatchedInfo(init_bbox=list(box), **self._names)
+        info = _WatchedInfo(self._names)
+        if np.ndim(region) == 2:
+            rows, columns = np.nonzero(region)
+            info["init_mask"] = region.astype(np.uint8)
+            region = columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1
+        info["init_bbox"] = list(map(float, region))
         if sentence is not None:
             info["init_nlp"] = sentence
         info.on_read = on_read
@@ -105,6 +124,8 @@ class Pytracking:
     def update(self, image: Image) -> Reply:
         info = {"previous_output": self._outputs, **self._names}
         self._outputs = self._tracker.track(image, info)
+        if self._has_masks and np.shape(self._outputs.get("segmentation")) == image.shape[:2]:
+            return _reply(self._outputs["segmentation"] > MASK_THRESHOLD, self._outputs)
         box = self._outputs["target_bbox"]
         is_not_found = isinstance(box, list) and box == [-1, -1, -1, -1]
         return _reply(None if is_not_found else box, self._outputs)

@@ -14,6 +14,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 import trackbench
 from trackbench import Image, Reply, TrackbenchError
@@ -55,6 +56,7 @@ class Trax:
             self.close()
             raise
         self.wants_polygon = "polygon" in self._client.region_formats
+        self.wants_mask = "mask" in self._client.region_formats
 
     @property
     def source_files(self) -> list[Path]:
@@ -66,7 +68,7 @@ class Trax:
         if not self._is_fresh:
             self._start()
 
-    def init(self, image: Image, region: tuple[float, ...], image_file: str | None = None) -> None:
+    def init(self, image: Image, region: Any, image_file: str | None = None) -> None:
         self.before_init()  # for callers other than trackbench
         self._is_fresh, arguments = False, self._program.arguments
         objects = [(self._region(region), arguments)]
@@ -78,9 +80,7 @@ class Trax:
         if region.type == "special":
             return None
         if region.type == "mask":
-            x, y, width, height = cv2.boundingRect(region.array())
-            left, top = region.offset()
-            found = (x + left, y + top, width, height) if width else None
+            found: Any = _in_image(region.array(), *region.offset(), image.shape[:2])
         else:
             found = region.bounds() if region.type == "rectangle" else list(region)
         return {"region": found, "confidence": _confidence(properties)}
@@ -171,11 +171,31 @@ class Trax:
         cv2.imwrite(path, cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
         return {"color": self._trax.FileImage.create(path)}
 
-    def _region(self, region: tuple[float, ...]) -> Any:
+    def _region(self, region: Any) -> Any:
         """The library converts a rectangle for a program that wants something else."""
+        if isinstance(region, np.ndarray) and region.ndim == 2:
+            x, y, width, height = cv2.boundingRect(region.astype(np.uint8))
+            return self._trax.Mask.create(
+                region[y : y + height, x : x + width].astype(np.uint8), x, y
+            )
         if len(region) == 4:
             return self._trax.Rectangle.create(*region)
         return self._trax.Polygon.create(list(zip(region[::2], region[1::2], strict=True)))
+
+
+def _in_image(
+    pixels: NDArray[np.uint8], x: int, y: int, shape: tuple[int, ...]
+) -> NDArray[np.bool_]:
+    """Return a mask of the image's size, with `pixels` at (x, y) and cut at the edges.
+
+    Example:
+        >>> _in_image(np.ones((2, 2), np.uint8), -1, 1, (2, 3)).astype(int).tolist()
+        [[0, 0, 0], [1, 0, 0]]
+    """
+    mask = np.zeros(shape, dtype=bool)
+    inside = pixels[max(-y, 0) : max(shape[0] - y, 0), max(-x, 0) : max(shape[1] - x, 0)]
+    mask[max(y, 0) :, max(x, 0) :][: inside.shape[0], : inside.shape[1]] = inside
+    return mask
 
 
 def _confidence(properties: dict[str, str]) -> float | None:
