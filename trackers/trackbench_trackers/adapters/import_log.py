@@ -19,7 +19,7 @@ def install() -> None:
 
     def logged(loader: SourceFileLoader, name: str) -> object:
         path = os.path.abspath(loader.path)  # noqa: PTH100 (pathlib would slow every start)
-        is_installed = {"site-packages", "dist-packages"} & set(path.split(os.sep))
+        is_installed = "/site-packages/" in path or "/dist-packages/" in path
         if not (is_installed or path.startswith(standard_library)):
             with suppress(OSError), open(log_path, "ab") as log:  # noqa: PTH123
                 log.write(os.fsencode(path) + b"\0")
