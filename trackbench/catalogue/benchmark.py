@@ -39,7 +39,9 @@ class Benchmark:
         cuts_surplus_rows: Another toolkit's results may have too many rows, as its scorer allows.
         submission: Writes the files that its evaluation server takes.
         copies: Writers for other toolkits that are particular to it, by the toolkit's name.
+        archive: The experiments that go into the archive for VOT's server, if it takes one.
 
+        title: Its name as papers write it.
         size: How many sequences it has in full.
         source: Where to get it.
         download_format: How `source` serves it, if it can be downloaded from there: a zip file
@@ -63,7 +65,9 @@ class Benchmark:
     cuts_surplus_rows: bool = False
     submission: Packer | None = None
     copies: Mapping[str, Packer] = field(default_factory=dict)
+    archive: tuple[str, ...] = ()
 
+    title: str = ""
     size: int | None = None
     source: str = ""
     download_format: Literal["zip files", "description.json"] | None = None
@@ -91,4 +95,5 @@ class Benchmark:
             self.cuts_surplus_rows,
             self.submission,
             self.copies,
+            self.archive,
         )

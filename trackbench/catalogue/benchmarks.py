@@ -6,6 +6,8 @@ from pathlib import Path
 
 from trackbench.catalogue.benchmark import Benchmark, Evaluation
 from trackbench.catalogue.experiments import otb_evaluations, vot_evaluations
+from trackbench.catalogue.vot_benchmarks import LATER_VOT_BENCHMARKS
+from trackbench.catalogue.vot_experiments import OPEN_EVALUATIONS
 from trackbench.datasets import got10k, lasot, otb, uav, videos, vot
 from trackbench.datasets.folders import FolderReader, first_of
 from trackbench.datasets.listing import Listing
@@ -24,11 +26,11 @@ from trackbench.store import pack
 OTB_LAYOUT = "<video>/img/0001.jpg and <video>/groundtruth_rect.txt"
 VOT_LAYOUT = "<sequence>/groundtruth.txt, and <sequence>/color/00000001.jpg or the images beside it"
 WITHOUT_VOT_TRUTH = vot_evaluations(rules=VotRules(leaves_out_unannotated=True))
-PLAIN = otb_evaluations(PlainScorer()) + WITHOUT_VOT_TRUTH
+PLAIN = otb_evaluations(PlainScorer()) + WITHOUT_VOT_TRUTH + OPEN_EVALUATIONS
 
 
 def _one_pass(scorer: OtbScorer, repetitions: int = 1) -> tuple[Evaluation, ...]:
-    return otb_evaluations(scorer, repetitions) + vot_evaluations()
+    return otb_evaluations(scorer, repetitions) + vot_evaluations() + OPEN_EVALUATIONS
 
 
 def _otb_members(name: str, found: Listing, folder: Path) -> Listing:
@@ -55,7 +57,9 @@ def _vot(
     rules = VotRules(has_old_raster=year <= 2015, has_unbounded_eao=year == 2015)
     return Benchmark(
         vot.find_official,
-        vot_evaluations(eao_interval, rules, expects_tags=True) + otb_evaluations(OtbScorer()),
+        vot_evaluations(eao_interval, rules, expects_tags=True)
+        + otb_evaluations(OtbScorer())
+        + OPEN_EVALUATIONS,
         VOT_LAYOUT,
         size=size,
         source=f"https://data.votchallenge.net/vot{year}/{'dataset' if year < 2016 else 'main'}",
@@ -115,6 +119,7 @@ BENCHMARKS = {
     "vot2017": _vot(2017, 60, (100, 356)),
     "vot2018": _vot(2018, 60, (100, 356), data_from="vot2017"),
     "vot2019": _vot(2019, 60, (46, 291)),
+    **LATER_VOT_BENCHMARKS,
     "uav123": _uav("UAV123", 123),
     "uav123_10fps": _uav("UAV123_10fps", 123),
     "uav20l": _uav("UAV20L", 20, data_from="uav123"),

@@ -58,6 +58,7 @@ class CurvePlot:
     Attributes:
         metric: The metric that ranks the legend.
         shaded: The range of x that the metric is taken over, if it is not all.
+        x_limits: The range of x to show, if that is not the curves' own.
 
     Example:
         >>> CurvePlot("success", "Success", "Overlap threshold", "Success rate", "auc").metric
@@ -70,6 +71,7 @@ class CurvePlot:
     y_label: str
     metric: str
     shaded: tuple[float, float] | None = None
+    x_limits: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
