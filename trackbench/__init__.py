@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from trackbench.api.figures import plot, write_report
     from trackbench.api.results import compare, score, table
     from trackbench.api.running import evaluate, run
-    from trackbench.api.videos import show, track
+    from trackbench.api.videos import read_masks, show, track
     from trackbench.catalogue.benchmark import Benchmark, Evaluation
     from trackbench.catalogue.benchmarks import BENCHMARKS
     from trackbench.catalogue.dataset import Dataset
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from trackbench.core.atomic import replacing
     from trackbench.core.frames import ImageFolder
     from trackbench.core.images import read_image
+    from trackbench.core.masks import Mask
     from trackbench.core.sequence import Sequence
     from trackbench.core.tracker import BatchTracker, Box, Image, Reply, Tracker
     from trackbench.core.trajectory import Start, Trajectory
@@ -55,6 +56,7 @@ __all__ = [
     "Image",
     "ImageFolder",
     "LasotScorer",
+    "Mask",
     "Metric",
     "OtbScorer",
     "PairedPlot",
@@ -77,6 +79,7 @@ __all__ = [
     "otb_evaluations",
     "plot",
     "read_image",
+    "read_masks",
     "replacing",
     "run",
     "score",
@@ -91,7 +94,7 @@ _MODULES = {
     "api.figures": "plot write_report",
     "api.results": "compare score table",
     "api.running": "evaluate run",
-    "api.videos": "show track",
+    "api.videos": "read_masks show track",
     "catalogue.benchmark": "Benchmark Evaluation",
     "catalogue.benchmarks": "BENCHMARKS",
     "catalogue.dataset": "Dataset",
@@ -100,6 +103,7 @@ _MODULES = {
     "core.atomic": "replacing",
     "core.frames": "ImageFolder",
     "core.images": "read_image",
+    "core.masks": "Mask",
     "core.sequence": "Sequence",
     "core.tracker": "BatchTracker Box Image Reply Tracker",
     "core.trajectory": "Start Trajectory",

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import cv2
@@ -87,3 +88,66 @@ def test_a_trackers_fault_names_the_frame_and_leaves_no_files(cli, plugin):
     assert "clip, frame 2" in message
     assert "ZeroDivisionError" in message
     assert not list(Path().glob("clip_*"))
+
+
+class Segmenter:
+    """Marks a square as far right as the image is bright, and loses it on the image 10."""
+
+    is_closed = False
+
+    def init(self, image, box):
+        pass
+
+    def update(self, image):
+        mask, x = np.zeros(image.shape[:2], dtype=bool), int(image[0, 0, 0])
+        mask[5:25, x : x + 20] = x != 10
+        return {"region": mask, "confidence": x / 100}
+
+    def close(self):
+        self.is_closed = True
+
+
+def test_an_object_is_tracked_here_and_closed():
+    tracker = Segmenter()
+    boxes = trackbench.track("shots", tracker, (1, 5, 4, 4))
+    assert boxes.tolist() == [[1, 5, 4, 4], [9, 5, 20, 20], [0, 0, 0, 0], [11, 5, 20, 20]]
+    assert tracker.is_closed
+
+
+def test_masks_and_confidences_are_written_and_drawn():
+    trackbench.track("shots", Segmenter(), (1, 5, 4, 4), "a.mp4")
+    masks = trackbench.read_masks("a_masks.txt")
+    assert {frame: mask.pixels((47, 65)).sum() for frame, mask in masks.items()} == {
+        1: 400,
+        2: 0,
+        3: 400,
+    }
+    assert Path("a_confidence.value").read_text() == "\n0.09\n0.1\n0.11\n"
+    inside = [int(frame[150, 200, 2]) for frame in video_frames("a.mp4")]  # tinted blue
+    assert [blue > 35 for blue in inside] == [False, True, False, True]
+
+
+def test_force_leaves_no_masks_of_the_run_that_it_replaces():
+    trackbench.track("shots", Segmenter(), (1, 5, 4, 4), "a.mp4")
+    trackbench.track("shots", "static", (1, 5, 4, 4), "a.mp4", in_process=True, force=True)
+    assert sorted(path.name for path in Path().glob("a[._]*")) == ["a.mp4", "a.txt"]
+
+
+def test_a_later_start_keeps_a_line_for_every_frame(cli, plugin):
+    cli("track shots --box 1,5,4,4 --start 3 --in-process --tracker", plugin(FOLLOWER))
+    boxes = np.loadtxt("shots_T.txt", delimiter=",")
+    assert np.isnan(boxes[:2]).all()
+    assert boxes[2:].tolist() == [[1, 5, 4, 4], [11, 5, 10, 10]]
+    assert len(video_frames("shots_T.mp4")) == 2
+    assert "there is no frame 6" in cli.refusal(f"track clip.mp4 {STATIC} --start 6")
+
+
+@pytest.mark.parametrize(("has_pyav", "codec"), [(True, "h264"), (False, "mpeg4")])
+def test_videos_are_h264_where_pyav_is_installed(cli, monkeypatch, has_pyav, codec):
+    av = pytest.importorskip("av")
+    if not has_pyav:
+        monkeypatch.setitem(sys.modules, "av", None)
+    cli(f"track clip.mp4 {STATIC}")
+    with av.open("clip_static.mp4") as video:
+        written = video.streams.video[0].codec_context
+        assert (written.name, written.pix_fmt) == (codec, "yuv420p")

@@ -74,19 +74,20 @@ def show(frames: list[range] | None, **given: Any) -> None:
     required=True,
     metavar="X,Y,W,H",
     callback=_box,
-    help="The target in the first frame, in pixels from the top left.",
+    help="The target on the start frame, in pixels from the top left.",
 )
+@click.option("--start", default=1, metavar="FRAME", help="Start on this frame.  [default: 1]")
 @click.option(
     "--out",
     type=Path,
     default=".",
     help="An .mp4, with the boxes beside it as .txt, or a folder.  [default: VIDEO_TRACKER.mp4]",
 )
-@click.option("--force", is_flag=True, help="Replace those two files if they exist.")
+@click.option("--force", is_flag=True, help="Replace the files if they exist.")
 @fps
 @options.launch
 def track(**given: Any) -> None:
-    """Follow a target through your own VIDEO or folder of images; write its boxes and a video."""
+    """Follow a target through your VIDEO or folder of images; write its regions and a video."""
     from trackbench.api import videos
     from trackbench.cli.progress import progress
 

@@ -102,7 +102,7 @@ find_official = VotReader(OFFICIAL_TAGS)
 
 
 def with_own_anchors(found: Listing, folder: Path) -> Listing:
-    """Make each sequence refuse to load without `anchor.value`, which decides a challenge's runs."""
+    """Make each sequence refuse to load without `anchor.value`, which decides the runs."""
 
     def load_checked(load: Callable[[], Sequence]) -> Sequence:
         if (sequence := load()).anchors is None:

@@ -20,6 +20,7 @@ class TimedTracker(Protocol):
     """
 
     wants_polygon: bool
+    wants_mask: bool
     wants_files: bool
 
     def seed(self, seed: int) -> None: ...
@@ -67,7 +68,7 @@ class RunInProgress:
         self.slot = slot
         self._tracker, self._sequence, self._observers = tracker, job.sequence, list(observers)
         self._files = job.sequence.image_files() if tracker.wants_files else None
-        self._loop = loop(job, tracker.wants_polygon, getattr(tracker, "wants_mask", False), cache)
+        self._loop = loop(job, tracker.wants_polygon, tracker.wants_mask, cache)
         self._has_masks = job.wants_masks
         self.answer(None)
 

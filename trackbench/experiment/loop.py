@@ -47,11 +47,8 @@ def loop(
     job: Job, wants_polygon: bool, wants_mask: bool, cache: FrameCache | None
 ) -> Generator[Call, Answer, Trajectory]:
     """Make one run. A step is a frame's place in the run, whichever way that goes."""
-    sequence, experiment, frames = (
-        job.sequence.with_target(job.start.target),
-        job.experiment,
-        job.frames,
-    )
+    experiment, frames = job.experiment, job.frames
+    sequence = job.sequence.with_target(job.start.target)
     length = len(frames)
     reported: list[Floats | None] = [None] * length
     masks: dict[int, Mask] = {}

@@ -135,10 +135,7 @@ class AnchorScorer(ModernScorer[AnchorMeasure]):
         return AnchorMeasure(overlap, tracked, shown, expected, tags_and_rest(sequence))
 
     def summarise(self, measures: list[AnchorMeasure]) -> Summary:
-        all_once = np.ones(len(measures))
-        metrics = {
-            name: one.weighted(all_once).item() for name, one in self.ratios(measures).items()
-        }
+        metrics = _figures(self.ratios(measures))
         curve = quotient(*np.sum([one.expected for one in measures], axis=0))
         return Summary(metrics, {"eao": Curve(np.arange(1.0, len(curve)), curve[1:])})
 
@@ -155,13 +152,7 @@ class AnchorScorer(ModernScorer[AnchorMeasure]):
                     sums = one.overlap[flags], one.tracked[flags], one.shown[flags]
                     tagged.setdefault(tag, []).append(AnchorMeasure(*sums, one.expected, {}))
         return {
-            tag: Summary(
-                {
-                    name: ratio.weighted(np.ones(len(ratio))).item()
-                    for name, ratio in _accuracy_and_robustness(tagged[tag]).items()
-                }
-            )
-            for tag in sorted(tagged)
+            tag: Summary(_figures(_accuracy_and_robustness(tagged[tag]))) for tag in sorted(tagged)
         }
 
     def overlaps(self, sequence: Sequence, run: Trajectory) -> Floats:
@@ -219,6 +210,10 @@ def _accuracy_and_robustness(measures: list[AnchorMeasure]) -> dict[str, Ratio]:
         "accuracy": Ratio.mean_of(quotient(overlap, tracked), tracked),
         "robustness": Ratio.mean_of(quotient(tracked, shown), lengths),
     }
+
+
+def _figures(ratios: dict[str, Ratio]) -> dict[str, float | None]:
+    return {name: ratio.weighted(np.ones(len(ratio))).item() for name, ratio in ratios.items()}
 
 
 def _run_lengths(sequences: list[Sequence]) -> list[int]:

@@ -24,7 +24,7 @@ class RunOverlaps:
 
 
 class AverageOverlapScorer(ModernScorer[RunOverlaps]):
-    """The mean overlap where truth and result both have a region, with sequences by their length."""
+    """The mean overlap where truth and result both have a region, weighing sequences by length."""
 
     rules = "VOT2020's rules"
     metrics = (

@@ -130,7 +130,7 @@ class LongTermScorer(ModernScorer[LongTermMeasure]):
         """Return the figures with the threshold held where it is best for all the sequences.
 
         F is no mean over sequences. But F = 2(R²·P + P²·R) / (P + R)², and with those two weights
-        held too, it is a mean that is exact on the whole set and right to first order on a resample.
+        held too, it is a mean: exact on the whole set, and right to first order on a resample.
         """
         precisions, recalls = _curves(measures)
         p, r = precisions.mean(axis=0), recalls.mean(axis=0)
@@ -150,7 +150,7 @@ class LongTermScorer(ModernScorer[LongTermMeasure]):
 
 
 def _curves(measures: list[LongTermMeasure]) -> tuple[Floats, Floats]:
-    """Return each sequence's precision and recall, over its runs; two of (sequences, thresholds)."""
+    """Return each sequence's mean precision and recall; two of (sequences, thresholds)."""
     pooled = np.concatenate([one.confidences.ravel() for one in measures])
     thresholds, found = confidence_thresholds(pooled[pooled > -np.inf]), []
     for one in measures:

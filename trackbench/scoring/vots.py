@@ -31,9 +31,8 @@ class ObjectFrames:
 
     def only(self, frames: Flags) -> "ObjectFrames":
         tags = {tag: flags[frames] for tag, flags in self.tags.items()}
-        arrays = self.overlaps, self.codes, self.is_visible, self.is_reported
-        overlaps, codes, is_visible, is_reported = (array[frames] for array in arrays)
-        return ObjectFrames(overlaps, codes, is_visible, is_reported, tags)
+        flags = self.is_visible[frames], self.is_reported[frames]
+        return ObjectFrames(self.overlaps[frames], self.codes[frames], *flags, tags)
 
 
 def object_figures(frames: ObjectFrames) -> dict[str, float | None]:

@@ -115,8 +115,8 @@ def _in_order_of_starts(
     stems = [run_stem(folder.name, one.name or 1) for one in experiment.planned_starts(sequence)]
     if missing := [stem for stem in stems if folded(stem) not in by_stem]:
         raise TrackbenchError(
-            f"{folder / missing[0]}.txt or .bin is missing; {experiment.name} has {len(stems)} runs "
-            f"on {sequence.name}, and {len(stems) - len(missing)} of them are there"
+            f"{folder / missing[0]}.txt or .bin is missing; {experiment.name} has {len(stems)} "
+            f"runs on {sequence.name}, and {len(stems) - len(missing)} of them are there"
         )
     return [by_stem[folded(stem)] for stem in stems]
 
@@ -130,7 +130,7 @@ def _check_codes(run: Trajectory, path: Path, experiment: Experiment) -> None:
             f"which cannot be scored as {name}; put it in the label's folder as <sequence>.txt "
             "and use --experiment ope"
         )
-    # A tracker in the newer challenges may itself answer with code 2, but never gets a second start.
+    # A tracker in the newer challenges may answer with code 2, but never gets a second start.
     is_reset = np.count_nonzero(run.codes == Code.INITIALISED) > 1 or not experiment.keeps_masks
     if not experiment.resets and Code.FAILED in run.codes and is_reset:
         raise TrackbenchError(f"{path} records failures and resets, and {name} runs have none")

@@ -1,6 +1,9 @@
 """Write a scene as a video, or as a strip of snapshots."""
 
 import math
+from collections.abc import Iterator
+from fractions import Fraction
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from PIL import Image as Pillow
 
 from trackbench.core.atomic import replacing
 from trackbench.core.frames import ImageFolder, VideoFile
+from trackbench.core.tracker import Image
 from trackbench.errors import TrackbenchError
 from trackbench.video.scene import GAP_PX, PAPER, Scene
 
@@ -41,7 +45,7 @@ def frame_rate(source: ImageFolder | VideoFile, fps: float | None) -> float:
 
 
 def write_video(scene: Scene, frames: list[int], out: Path, fps: float) -> None:
-    """In MPEG-4 Part 2, the one usual codec that OpenCV's wheels can write."""
+    """Write the frames as H.264 if PyAV is installed, and otherwise as MPEG-4 Part 2."""
     width, height = scene.size
     fitted = min(np.clip(width, *VIDEO_WIDTHS_PX), VIDEO_HEIGHT_PX * width / height)
     width_px = 2 * max(math.ceil(fitted / 2), SNAPSHOT_PX // 4)  # The codec needs even sides.
@@ -50,15 +54,35 @@ def write_video(scene: Scene, frames: list[int], out: Path, fps: float) -> None:
     legend = legend[: len(legend) - (len(first) + len(legend)) % 2]
     with replacing(out.absolute()) as draft:
         draft.touch()  # The system says why a file cannot be written, and OpenCV does not.
-        codec, size = cv2.VideoWriter.fourcc(*"mp4v"), (width_px, len(first) + len(legend))
-        writer = cv2.VideoWriter(str(draft), cv2.CAP_FFMPEG, codec, fps, size)
-        try:
-            for picture in chain([first], pictures):
-                writer.write(cv2.cvtColor(np.vstack([picture, legend]), cv2.COLOR_RGB2BGR))
-        finally:
-            writer.release()
+        write = _write_h264 if find_spec("av") else _write_mpeg4
+        size = width_px, len(first) + len(legend)
+        write((np.vstack([one, legend]) for one in chain([first], pictures)), size, fps, draft)
         if cv2.VideoCapture(str(draft)).get(cv2.CAP_PROP_FRAME_COUNT) != len(frames):
-            raise TrackbenchError(f"OpenCV could not write all of {out}; is the disk full?")
+            raise TrackbenchError(f"could not write all of {out}; is the disk full?")
+
+
+def _write_h264(pictures: Iterator[Image], size: tuple[int, int], fps: float, out: Path) -> None:
+    """Write what browsers play: 4:2:0 colour, with the index before the frames."""
+    import av
+
+    with av.open(str(out), "w", "mp4", options={"movflags": "faststart"}) as container:
+        rate = Fraction(fps).limit_denominator(1001)
+        stream = container.add_stream("h264", rate, {"crf": "20", "preset": "veryfast"})
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = *size, "yuv420p"
+        for picture in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux(stream.encode())
+
+
+def _write_mpeg4(pictures: Iterator[Image], size: tuple[int, int], fps: float, out: Path) -> None:
+    """Write the one usual codec that OpenCV's wheels have. Browsers do not play it."""
+    writer = cv2.VideoWriter(str(out), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
+    try:
+        for picture in pictures:
+            writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+    finally:
+        writer.release()
 
 
 def write_strip(scene: Scene, frames: list[int], out: Path) -> None:

@@ -14,7 +14,7 @@ from PIL import ImageDraw, ImageFont
 from trackbench.core.sequence import Sequence
 from trackbench.core.tracker import Image
 from trackbench.core.trajectory import Code, Trajectory
-from trackbench.report.overlay import corners, draw_line, draw_outline
+from trackbench.report.overlay import draw_line, draw_region
 from trackbench.report.styles import Style
 
 TEXT_PX, ROW_PX, GAP_PX, SWATCH_PX = 15, 24, 6, 60
@@ -25,11 +25,11 @@ STATES = {Code.FAILED: "failed", Code.SKIPPED: "waits", Code.INITIALISED: "start
 
 @dataclass(frozen=True)
 class Layer:
-    """One outline per frame. `maps` holds score maps by frame, as (maps, side, side) levels."""
+    """A run for each target. `maps` holds score maps by frame, as (maps, side, side) levels."""
 
     label: str
     style: Style
-    run: Trajectory
+    runs: list[Trajectory]
     maps: Mapping[int, Image] = field(default_factory=dict)
 
 
@@ -78,13 +78,21 @@ class Scene:
         picture = np.asarray(cv2.resize(image, size, interpolation=method), dtype=np.uint8)
         captions = [f"#{frame + 1}"]
         for layer in self.layers:
-            if (points := corners(layer.run.regions[frame])) is not None:
-                draw_outline(picture, points * scale, layer.style)
-            elif frame and (state := STATES.get(layer.run.codes[frame])):
-                captions.append(f"{layer.label} {state}")
-        for number, caption in enumerate(captions):
+            for run in layer.runs:
+                mask = run.masks.get(frame) if run.masks else None
+                is_drawn = draw_region(picture, run.regions[frame], mask, layer.style, scale=scale)
+                if not is_drawn and (state := _state(run, frame)):
+                    captions.append(f"{layer.label} {state}")
+        for number, caption in enumerate(dict.fromkeys(captions)):
             _paste(picture, _text(caption), 0, number * ROW_PX)
         return picture
+
+
+def _state(run: Trajectory, frame: int) -> str | None:
+    """Say why a run has nothing to draw on a frame, if it is known."""
+    if run.codes[frame] == Code.REPORTED:
+        return None if np.isnan(run.regions[frame, 0]) else "says absent"
+    return STATES[run.codes[frame]] if frame else None
 
 
 def _score_maps(layer: Layer, frame: int, width_px: int) -> Image:

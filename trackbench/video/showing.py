@@ -58,15 +58,17 @@ def show_sequence(
     evaluation, diagnostics = dataset.evaluation(selection.experiment), Diagnostics()
     styles = stored_styles(selection.results, [config.label for config in live])
     runs = _stored_runs(selection, dataset, evaluation, diagnostics)
-    layers = {label: Layer(label, styles[label], run) for label, run in runs.items()}
+    layers = {label: Layer(label, styles[label], own) for label, own in runs.items()}
     for config in live:  # Each stands in for a stored run of its name, to match its own maps.
         run, maps = _run_with_maps(config, sequence, evaluation, frames)
-        layers[config.label] = Layer(f"{config.label} (run now)", styles[config.label], run, maps)
+        caption = f"{config.label} (run now)"
+        layers[config.label] = Layer(caption, styles[config.label], [run], maps)
     if not layers:
         experiment = evaluation.experiment.name
         diagnostics.notes.append(f"there are no {experiment} results on {sequence.name} to draw")
-    truth = Layer("Truth", TRUTH, Trajectory.of_regions(sequence.truth))
-    scene = Scene(sequence, [truth, *layers.values()])
+    targets = [sequence.with_target(target) for target in sequence.objects] or [sequence]
+    truths = [replace(Trajectory.of_regions(one.truth), masks=one.masks) for one in targets]
+    scene = Scene(sequence, [Layer("Truth", TRUTH, truths), *layers.values()])
     if is_video:
         files.write_video(scene, frames, out, fps)
     else:
@@ -93,14 +95,15 @@ def _frames(numbers: Iterable[int] | None, length: int, is_video: bool) -> list[
 
 def _stored_runs(
     selection: Selection, dataset: Dataset, evaluation: Evaluation, diagnostics: Diagnostics
-) -> dict[str, Trajectory]:
-    """Return each label's first run, as it is scored."""
+) -> dict[str, list[Trajectory]]:
+    """Return each label's first run on each target, as it is scored."""
     experiment, runs = evaluation.experiment, {}
     for stored in find_labels(dataset, experiment, selection.results, selection.labels):
         faults = stored.diagnostics.faults
         try:
-            for sequence, (run, *_) in list(stored.read(dataset.sequences)):
-                runs[stored.label] = as_drawn(run, sequence, evaluation.scorer)
+            for sequence, found in list(stored.read(dataset.sequences)):
+                firsts = found if experiment.follows_objects else found[:1]
+                runs[stored.label] = [as_drawn(run, sequence, evaluation.scorer) for run in firsts]
         except TrackbenchError as error:
             faults.append(str(error))
         if selection.labels and stored.label not in runs and not faults:
