@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -10,6 +11,7 @@ import psutil
 
 from trackbench.core.regions import Floats
 from trackbench.experiment.calls import CallObserver
+from trackbench.experiment.job import Job
 from trackbench.experiment.loop import Call
 from trackbench.experiment.realtime_clock import GRACE_CALLS
 
@@ -18,21 +20,14 @@ BACKGROUND_SHARE, BACKGROUND_SECONDS = 0.05, 0.03
 TOLERATED_FRAMES, TOLERATED_SHARE = 2, 0.02
 
 
-def frames_stolen(seconds: Floats, stolen_seconds: Floats, budget_ms: float) -> float:
-    """Return how many frames a tracker lost only because other programs took time from it.
-
-    Args:
-        seconds: The measured time of each call.
-        stolen_seconds: The part of it that others took.
-        budget_ms: The time between frames.
-
-    Example:
-        >>> frames_stolen(np.array([0.03, 0.08]), np.array([0.01, 0.06]), budget_ms=40)
-        1.0
-    """
-    budget = budget_ms / 1000
-    late, late_anyway = (np.maximum(one - budget, 0) for one in (seconds, seconds - stolen_seconds))
-    return float((late - late_anyway).sum() / budget)
+def _frames_lost(job: Job, seconds: Iterable[float], is_init: Iterable[bool]) -> int:
+    """Return how many frames the experiment's clock takes from calls of these lengths."""
+    lost, budget_ms = 0, job.experiment.budget_on(job.sequence)
+    for call_seconds, starts_clock in zip(seconds, is_init, strict=True):
+        if starts_clock:
+            clock = job.experiment.clock(budget_ms)
+        lost += sum(clock.frames_lost(call_seconds))
+    return lost
 
 
 class ContentionMeter(CallObserver):
@@ -44,33 +39,34 @@ class ContentionMeter(CallObserver):
 
     def __init__(self) -> None:
         self._family = _family()
-        self._waits: dict[int, float] = {}
-        self._calls_since_init = 0
+        self._is_init: list[bool] = []
+        self._waits: list[float] = []
         self._started = time.monotonic()
-        self._others_before = _others_cpu_seconds()
+        self._others_before = others_cpu_seconds()
 
     def before(self, call: Call) -> None:
-        self._calls_since_init = 1 if call.first_region else self._calls_since_init + 1
+        self._is_init.append(call.first_region is not None)
         self._waited = _waited_seconds(self._family)
 
     def after(self, call: Call) -> None:
-        if self._calls_since_init > GRACE_CALLS:
-            waited = _waited_seconds(self._family).items()
-            self._waits[call.frame] = sum(now - self._waited.get(key, 0) for key, now in waited)
-        else:  # These calls are free, and are when a tracker starts its processes.
+        waited = _waited_seconds(self._family).items()
+        self._waits.append(sum(now - self._waited.get(thread, 0) for thread, now in waited))
+        if any(self._is_init[-GRACE_CALLS:]):  # That is when a tracker starts its processes.
             self._family = _family()
 
-    def is_disturbed(self, frames: range, seconds: Floats, budget_ms: float) -> bool:
+    def is_disturbed(self, job: Job, seconds: Floats) -> bool:
         """Tell whether the run that has just ended lost enough frames to others to be spoiled."""
         elapsed = time.monotonic() - self._started
-        others = _others_cpu_seconds() - self._others_before
+        others = others_cpu_seconds() - self._others_before
         others -= BACKGROUND_SHARE * elapsed + BACKGROUND_SECONDS
-        waits = np.array([self._waits.get(frame, 0.0) for frame in frames])
+        waits, measured = np.array(self._waits), seconds[~np.isnan(seconds)]
         if others <= 0 or waits.sum() <= 0:
             return False
-        stolen = waits * min(others / waits.sum(), 1)
-        lost = frames_stolen(np.nan_to_num(seconds), stolen, budget_ms)
-        return lost >= max(TOLERATED_FRAMES, TOLERATED_SHARE * len(frames))
+        undisturbed = measured - waits * min(others / waits.sum(), 1)
+        lost, lost_anyway = (
+            _frames_lost(job, one, self._is_init) for one in (measured, undisturbed)
+        )
+        return lost - lost_anyway >= max(TOLERATED_FRAMES, TOLERATED_SHARE * len(seconds))
 
 
 def _family() -> list[psutil.Process]:
@@ -89,7 +85,7 @@ def _waited_seconds(family: list[psutil.Process]) -> dict[str, float]:
     return waited
 
 
-def _others_cpu_seconds() -> float:
+def others_cpu_seconds() -> float:
     """Return the CPU time so far on this process's cores, less its own and its children's."""
     if sys.platform != "linux":
         return 0

@@ -1,7 +1,9 @@
 """Name and digest the files that a loaded tracker uses."""
 
 import hashlib
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from trackbench.store.tracker_files import TrackerFiles, code_digest, file_digest, name_of
@@ -11,6 +13,7 @@ class FileDigests:
     """Remembers each file's name and digest as they were when the tracker first used it."""
 
     def __init__(self) -> None:
+        self._started_ns = time.time_ns()
         self._names: dict[str, str] = {}
         self._digests: dict[str, str | None] = {}
         self._code: dict[str, str | None] = {}
@@ -37,6 +40,18 @@ class FileDigests:
             named(self._digests, set(paths["opened"]) - inputs),
             [self._name(path, roots) for path in paths["written"]],
         )
+
+    def edited(self) -> list[str]:
+        """Name the data files that have been written since the tracker was loaded.
+
+        Source is left out: Python reads a module only once.
+        """
+        names = []
+        for path in self._names.keys() - self._code.keys():
+            with suppress(OSError):
+                if Path(path).stat().st_mtime_ns > self._started_ns:
+                    names.append(self._names[path])
+        return names
 
     def _name(self, path: str, roots: list[str]) -> str:
         if path not in self._names:

@@ -10,7 +10,7 @@ from trackbench.runner.executors.executor import TrackerInfo
 from trackbench.runner.resume import ResumePlan
 from trackbench.runner.staleness import with_tracker
 from trackbench.store.own import OwnResults
-from trackbench.store.receipt import FramesDigest, frames_digest
+from trackbench.store.receipt import frames_digest
 from trackbench.store.replaced import ReplacedResults
 
 
@@ -18,7 +18,8 @@ class LabelWriter:
     """Carries out a `ResumePlan`, for any number of threads.
 
     The results to be replaced stay in place until the first new run has succeeded. A tracker that
-    cannot run therefore costs nothing.
+    cannot run therefore costs nothing. `edited` names the tracker's data files that were written
+    while it ran.
     """
 
     def __init__(
@@ -26,7 +27,8 @@ class LabelWriter:
     ) -> None:
         self._store, self._stores, self._replaced = stores[0], stores, replaced
         self._record, self._to_replace = plan.record, plan.to_replace
-        self._frames: dict[str, FramesDigest] = {}
+        self._frames = dict(plan.frames)
+        self.edited: set[str] = set()
         self._lock = threading.RLock()
         if not self._to_replace and self._store.record() != self._record:
             self._store.save_record(self._record)
@@ -35,8 +37,9 @@ class LabelWriter:
         """Return a sequence's stored runs that need not be made again, by their numbers."""
         with self._lock:
             is_replaced = sequence.name in self._to_replace
-        stored = self._store.receipt(sequence.name)
-        self._frames[sequence.name] = frames_digest(sequence, stored.frames if stored else None)
+        if sequence.name not in self._frames:
+            stored = self._store.receipt(sequence.name)
+            self._frames[sequence.name] = frames_digest(sequence, stored.frames if stored else None)
         if is_replaced:
             return {}
         runs = self._store.sound_runs(sequence)
@@ -59,6 +62,7 @@ class LabelWriter:
         """Take note of what a tracker used for a run, and make room for that run."""
         with self._lock:
             self.check(tracker)
+            self.edited.update(tracker.edited)
             before = self._record
             self._record = replace(
                 before,

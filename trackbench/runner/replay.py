@@ -51,13 +51,13 @@ def replay(executor: Executor, job: Job, stored: Trajectory, is_whole: bool) -> 
 
     step = int(np.argmax(from_stored > SAME_PX))
     job = replace(job, most_frames=max(_length(stored), step + FEWEST_FRAMES))
-    runs = [executor.run([job]).trajectories[0] for _ in range(REPLAYS)]
-    spread = [gaps_px(one, other) for one, other in combinations(runs, 2)]
-    repeats = max(gaps.max() for gaps in spread) <= SAME_PX
+    runs = _more_runs(executor, job, first)
+    repeats = _agree(runs)
+    spread = max(gaps_px(one, other).mean() for one, other in combinations(runs, 2))
     nearest = min(gaps_px(run, stored).mean() for run in runs)
-    if not repeats and nearest <= SPREAD_FACTOR * max(gaps.mean() for gaps in spread):
+    if not repeats and nearest <= SPREAD_FACTOR * spread:
         return Replay(outcome.tracker, repeats=False)
-    how = "is reset elsewhere" if from_stored[step] == LOST_PX else "gives other boxes"
+    how = "is reset elsewhere" if from_stored[step] == LOST_PX else "gives other replies"
     return Replay(
         outcome.tracker,
         f"the tracker now {how} on {job.sequence.name}, from frame {job.frames[step] + 1} on",
@@ -67,7 +67,10 @@ def replay(executor: Executor, job: Job, stored: Trajectory, is_whole: bool) -> 
 
 
 def gaps_px(one: Trajectory, other: Trajectory) -> Floats:
-    """Return, for each frame that two runs share, the largest difference between their boxes.
+    """Return, for each frame that two runs share, the largest difference between their replies.
+
+    Boxes are compared number by number. Where both runs have them, so are the square roots of their
+    masks' areas, and their confidences, of which a hundredth of the largest counts as a pixel.
 
     Example:
         >>> boxes = np.array([[0.0, 0, 9, 9], [1, 0, 9, 9]])
@@ -76,8 +79,40 @@ def gaps_px(one: Trajectory, other: Trajectory) -> Floats:
     """
     length = min(len(one), len(other))
     a, b = (enclosing_boxes(run.regions[:length]) for run in (one, other))
-    gaps = np.nan_to_num(np.abs(a - b).max(axis=1))
-    return np.where(is_present(a) == is_present(b), np.minimum(gaps, LOST_PX), LOST_PX)
+    gaps = [*(a - b).T, _mask_sides_px(one)[:length] - _mask_sides_px(other)[:length]]
+    if len(one.confidences) and len(other.confidences):
+        both = np.nan_to_num([one.confidences[:length], other.confidences[:length]])
+        gaps.append(100 * (both[0] - both[1]) / (np.abs(both).max() or 1))
+    largest = np.nan_to_num(np.abs(gaps)).max(axis=0)
+    return np.where(is_present(a) == is_present(b), np.minimum(largest, LOST_PX), LOST_PX)
+
+
+def _mask_sides_px(run: Trajectory) -> Floats:
+    """Return the side of a square as large as each frame's mask; 0 where it has none."""
+    if not run.masks:
+        return np.zeros(len(run))
+    frames = np.repeat(run.masks.rows, run.masks.pairs)
+    return np.sqrt(np.bincount(frames, run.masks.runs[:, 1], minlength=len(run)))
+
+
+def _more_runs(executor: Executor, job: Job, first: Trajectory) -> list[Trajectory]:
+    """Return runs that show how far a tracker differs from itself, between runs or between loads."""
+
+    def again(is_reloaded: bool) -> Trajectory:
+        if is_reloaded:
+            executor.reload()
+        return executor.run([job]).trajectories[0]
+
+    runs = [first, *(again(is_reloaded=False) for _ in range(REPLAYS))]
+    if _agree(runs):
+        runs = [first, again(is_reloaded=True)]
+        if not _agree(runs):
+            runs += [again(is_reloaded=True) for _ in range(REPLAYS - 1)]
+    return runs
+
+
+def _agree(runs: list[Trajectory]) -> bool:
+    return all(gaps_px(one, other).max() <= SAME_PX for one, other in combinations(runs, 2))
 
 
 def _length(stored: Trajectory) -> int:

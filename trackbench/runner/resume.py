@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -13,10 +13,11 @@ from trackbench.errors import TrackbenchError
 from trackbench.experiment.experiment import Experiment
 from trackbench.plugins.config import TrackerConfig
 from trackbench.runner.executors.executor import Executor, TrackerInfo
-from trackbench.runner.staleness import Verdict, examine, has_other_frames
+from trackbench.runner.staleness import Verdict, examine
 from trackbench.store.foreign import ForeignResults
 from trackbench.store.own import OwnResults
 from trackbench.store.privacy import file_name, public_setting
+from trackbench.store.receipt import FramesDigest, frames_digest
 from trackbench.store.record import Record
 
 MOST_CAUSES = 10
@@ -29,16 +30,22 @@ class ResumePlan:
     Attributes:
         record: The record for the label from now on.
         to_replace: The sequences whose stored results make way for new ones.
+        frames: The digests of those sequences' frames that have been checked already.
         notes: What the user should know.
     """
 
     record: Record
-    to_replace: set[str] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
+    to_replace: set[str]
+    frames: dict[str, FramesDigest]
+    notes: list[str]
 
 
 def new_record(
-    config: TrackerConfig, tracker: TrackerInfo, experiment: Experiment, convention: str
+    config: TrackerConfig,
+    tracker: TrackerInfo,
+    experiment: Experiment,
+    convention: str,
+    is_object: bool,
 ) -> Record:
     settings = sorted(config.expanded().settings.items())
     return Record(
@@ -57,6 +64,9 @@ def new_record(
         },
         convention,
         tracker.resolved_settings,
+        protocol=experiment.protocol,
+        follows_frame_rate=experiment.follows_frame_rate,
+        is_object=is_object,
     )
 
 
@@ -88,42 +98,56 @@ def plan_resume(
     The first of the `stores` is written to. The others hold the label's results on benchmarks that
     share sequences with this one. With `force`, the chosen sequences are replaced, and no others.
     """
+    before = stores[0].record()
+    if now.is_object and before and before.is_object:
+        force = True  # It may have changed in any way.
     to_replace = set(dataset.chosen) if force else set()
-    record, notes = now, list[str]()
+    record, notes, frames = now, list[str](), dict[str, FramesDigest]()
     for store in stores:
         if not (kept := store.sequence_names() - to_replace):
             continue
-        verdict = examine(store, now, executor, _longest_first(dataset, kept))
+        verdict = examine(store, now, executor, _replayable(store, dataset, kept, frames))
         causes = verdict.differences + ([] if accept_changes else verdict.changes)
         if causes:
             raise _refusal(store, causes, _advice(verdict, kept - set(dataset.chosen), force))
-        if causes := [] if force else _changed_data(store, dataset):
+        chosen = (sequence for sequence in dataset.sequences if sequence.name in kept)
+        if causes := [cause for one in chosen if (cause := _changed_data(store, one, frames))]:
             raise _refusal(store, causes, "--force --sequences NAME redoes just such a sequence.")
         if verdict.note:
             notes.append(verdict.note)
-        if store is stores[0] and (before := store.record()):
+        if store is stores[0] and before:
             record = _continued(before, now, verdict)
     stored = set().union(*(store.sequence_names() for store in stores))
-    return ResumePlan(record, to_replace & stored, notes)
+    return ResumePlan(record, to_replace & stored, frames, notes)
 
 
-def _longest_first(dataset: Dataset, names: set[str]) -> Iterator[Sequence]:
-    """Yield the sequences with these names, beginning with those that are loaded already."""
-    yield from sorted((one for one in dataset.sequences if one.name in names), key=len)[::-1]
+def _replayable(
+    store: OwnResults, dataset: Dataset, names: set[str], frames: dict[str, FramesDigest]
+) -> Iterator[Sequence]:
+    """Yield those of the named sequences whose data is as it was: the longest chosen ones first."""
+    chosen = sorted((one for one in dataset.sequences if one.name in names), key=len)[::-1]
+    yield from (one for one in chosen if not _changed_data(store, one, frames))
     for name in sorted(names - set(dataset.chosen)):
         with suppress(TrackbenchError):
             if load := dataset.listing.get(name):
-                yield load()
+                (sequence := load()).check_frames()
+                if not _changed_data(store, sequence, frames):
+                    yield sequence
 
 
-def _changed_data(store: OwnResults, dataset: Dataset) -> list[str]:
-    causes = []
-    for sequence in dataset.sequences:
-        if store.has_other_annotations(sequence):
-            causes.append(f"the annotations of {sequence.name} have changed")
-        elif has_other_frames(store, sequence):
-            causes.append(f"the frames of {sequence.name} have changed")
-    return causes
+def _changed_data(
+    store: OwnResults, sequence: Sequence, frames: dict[str, FramesDigest]
+) -> str | None:
+    """Say what has changed in a sequence since its runs were made, and note its `frames`."""
+    name, stored = sequence.name, store.receipt(sequence.name)
+    if store.has_other_annotations(sequence):
+        return f"the annotations of {name} have changed"
+    if stored and stored.frames:
+        if name not in frames:
+            frames[name] = frames_digest(sequence, stored.frames)
+        if frames[name].contents != stored.frames.contents:
+            return f"the frames of {name} have changed"
+    return None
 
 
 def _continued(before: Record, now: Record, verdict: Verdict) -> Record:
@@ -159,8 +183,10 @@ def _advice(verdict: Verdict, not_chosen: set[str], force: bool) -> str:
 
 
 def _refusal(store: OwnResults, causes: list[str], advice: str) -> TrackbenchError:
+    if len(causes) > MOST_CAUSES:
+        causes = [*causes[:MOST_CAUSES], f"and {len(causes) - MOST_CAUSES} more"]
     return TrackbenchError(
         f"{store.folder} has {store.experiment.name} results that this run cannot continue:\n"
-        + "".join(f"  {cause}\n" for cause in causes[:MOST_CAUSES])
+        + "".join(f"  {cause}\n" for cause in causes)
         + advice
     )

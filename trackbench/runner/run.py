@@ -18,6 +18,7 @@ from trackbench.runner.executors.placement import Placement, open_executors
 from trackbench.runner.label_writer import LabelWriter
 from trackbench.runner.listener import Listener
 from trackbench.runner.resume import new_record, plan_resume, refuse_foreign_files
+from trackbench.runner.staleness import may_round_otherwise, replay_one
 from trackbench.store.own import OwnResults
 from trackbench.store.replaced import ReplacedResults
 
@@ -84,7 +85,8 @@ def run_tracker(plan: RunPlan, listener: Listener) -> RunOutcome:
         for store in stores:
             stack.enter_context(store.locked())
 
-        now = new_record(config, tracker, experiment, plan.convention)
+        is_object = plan.placement.built is not None
+        now = new_record(config, tracker, experiment, plan.convention, is_object)
         resume = plan_resume(stores, dataset, now, executors[0], plan.force, plan.accept_changes)
         for note in resume.notes:
             listener.note(note)
@@ -99,6 +101,8 @@ def run_tracker(plan: RunPlan, listener: Listener) -> RunOutcome:
         )
         listener.began(f"{plan.label} on {dataset.name}", len(dataset.sequences))
         _drive_all(dispatch, executors, config.batch)
+        if dispatch.writer.edited and not stop.is_set():
+            _refuse_mixed_runs(plan, own, executors[0], dispatch.writer.edited)
     return RunOutcome(dispatch.faults, dispatch.reused)
 
 
@@ -107,14 +111,18 @@ def check_runnable(dataset: Dataset, experiment: Experiment) -> None:
     faults = []
     for sequence in dataset.sequences:
         try:
-            if sequence.is_withheld and (experiment.resets or not experiment.repeats):
+            if sequence.is_withheld and experiment.needs_truth:
                 raise TrackbenchError(
                     f"{sequence.name} has no public truth, which {experiment.name} needs"
                 )
             if not sequence.visible.any():
                 raise TrackbenchError(f"{sequence.name} has no annotated box to start from")
             sequence.check_frames()
-            experiment.planned_starts(sequence)
+            for target in {start.target for start in experiment.planned_starts(sequence)}:
+                if not sequence.with_target(target).visible.any():
+                    raise TrackbenchError(
+                        f"{sequence.name} has no region of {target} to start from"
+                    )
         except TrackbenchError as error:
             faults.append(str(error))
     if len(faults) > MOST_FAULTS_SHOWN:
@@ -134,6 +142,21 @@ def _drive_all(dispatch: Dispatch, executors: list[Executor], batch: int) -> Non
                 driver.result()
         finally:
             dispatch.stop.set()
+
+
+def _refuse_mixed_runs(
+    plan: RunPlan, store: OwnResults, executor: Executor, edited: set[str]
+) -> None:
+    """Make the earliest run again, to see whether files that were edited meanwhile matter."""
+    longest_first = sorted(plan.dataset.sequences, key=len)[::-1]
+    replayed = replay_one(store, plan.convention, executor, longest_first, is_whole=True)
+    if not (replayed and replayed.difference and (record := store.record())):
+        return
+    if not (replayed.starts_alike and may_round_otherwise(record, replayed.tracker)):
+        raise TrackbenchError(
+            f"{', '.join(sorted(edited))} changed during the run, and {replayed.difference}. The "
+            f"results in {store.folder} are a mixture of before and after; redo them with --force"
+        )
 
 
 def _say_where_replaced(replaced: ReplacedResults, listener: Listener) -> None:

@@ -5,6 +5,7 @@ at any moment, a run is therefore either vouched for and whole, or is made again
 ever deleted or overwritten here: it is moved to the `ReplacedResults`.
 """
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,11 +23,11 @@ from trackbench.errors import TrackbenchError
 from trackbench.experiment.experiment import Experiment, RunPaths
 from trackbench.store import frame_values, receipt
 from trackbench.store.receipt import FramesDigest, Receipt, RunReceipt
-from trackbench.store.record import Record, load_record, save_record
+from trackbench.store.record import Record, load_record, protocol_text, save_record
 from trackbench.store.replaced import ReplacedResults
 
 RECORDS = "records"
-OUR_REGIONS = re.compile(rb"([012]\s+|nan,.*\s+)*+(-?\d+\.\d{4},|$)")
+OUR_REGIONS = re.compile(rb"([012]\s+|nan,.*\s+)*+(-?\d+\.\d{4},|m-?\d+,|$)")
 OUR_SECONDS = re.compile(rb"(nan|\d+\.\d{9})\s")
 
 
@@ -90,14 +91,20 @@ class OwnResults:
     def has_other_annotations(self, sequence: Sequence) -> bool:
         """Tell whether a sequence's stored runs were made on other annotations."""
         stored = self.receipt(sequence.name)
-        return stored is not None and stored.annotations != receipt.annotations_digest(sequence)
+        return stored is not None and stored.annotations != self._annotations(sequence)
 
     def runs(self, sequence: Sequence) -> list[Trajectory]:
         """Return all of a finished sequence's runs, for scoring; none if it is unfinished."""
         stored = self.receipt(sequence.name)
         if stored is None or not stored.is_complete:
             return []
-        if stored.annotations != receipt.annotations_digest(sequence):
+        if stored.protocol != self.experiment.protocol:
+            was, now = map(protocol_text, (stored.protocol, self.experiment.protocol))
+            raise TrackbenchError(
+                f"the {self.experiment.name} results in {self.folder} were made under {was}, and "
+                f"cannot be scored under {now}; give the --like that they were run with"
+            )
+        if stored.annotations != self._annotations(sequence):
             raise TrackbenchError(
                 f"the annotations of {sequence.name} have changed since its results in "
                 f"{self.folder} were made; run it again with --force"
@@ -131,19 +138,19 @@ class OwnResults:
     def foreign_files(self, sequence: Sequence) -> list[Path]:
         """Return the files of another program that lie where a sequence's runs belong."""
         stored, found = self.receipt(sequence.name), []
+        entries = {one.name or number: one for number, one in stored.runs.items()} if stored else {}
         for number, start in enumerate(self.experiment.planned_starts(sequence), start=1):
-            paths, entry = self._paths(sequence.name, number), stored and stored.runs.get(number)
+            paths = self._paths(sequence.name, start.name or number)
             if not paths.regions.exists():
                 continue
             looks_ours = _starts_with(paths.regions, OUR_REGIONS)
-            if not entry:
+            if not (entry := entries.get(start.name or number)):  # A kill may have come before it.
                 if not (looks_ours and _starts_with(paths.seconds, OUR_SECONDS)):
                     found.append(paths.regions)
             elif not looks_ours:
                 with suppress(TrackbenchError):  # Then it is ours, and damaged.
                     run = self.experiment.files.read(paths.regions)
-                    is_whole = len(run) == len(start.frames(len(sequence)))
-                    if is_whole and receipt.regions_digest(run) != entry.regions:
+                    if len(run) and receipt.regions_digest(run) != entry.regions:
                         found.append(paths.regions)
         return found
 
@@ -156,7 +163,8 @@ class OwnResults:
         replaced: ReplacedResults,
     ) -> None:
         """Store a run that was made on these `frames`."""
-        paths, files = self._paths(sequence.name, number), self.experiment.files
+        name = self.experiment.planned_starts(sequence)[number - 1].name
+        paths, files = self._paths(sequence.name, name or number), self.experiment.files
         replaced.take(self.folder, paths)
         with replacing(paths.seconds) as draft:
             draft.write_text(frame_values.format_seconds(run.seconds))
@@ -171,11 +179,12 @@ class OwnResults:
             receipt.seconds_digest(frame_values.read_seconds(paths.seconds).ravel()),
             run.counters,
             receipt.confidences_digest(run.confidences),
+            name,
         )
         earlier = self.receipt(sequence.name)
         runs = {**earlier.runs, number: entry} if earlier else {number: entry}
-        annotations = receipt.annotations_digest(sequence)
-        self._save_receipt(sequence.name, Receipt(annotations, runs, False, frames))
+        annotations, protocol = self._annotations(sequence), self.experiment.protocol
+        self._save_receipt(sequence.name, Receipt(annotations, runs, False, frames, protocol))
 
     def finish(
         self, name: str, count: int, frames: FramesDigest, replaced: ReplacedResults
@@ -184,9 +193,9 @@ class OwnResults:
         stored = self.receipt(name)
         assert stored is not None
         for number in stored.runs.keys() - set(range(1, count + 1)):
-            replaced.take(self.folder, self._paths(name, number))
+            replaced.take(self.folder, self._paths(name, stored.runs[number].name or number))
         runs = {number: stored.runs[number] for number in range(1, count + 1)}
-        if (finished := Receipt(stored.annotations, runs, True, frames)) != stored:
+        if (finished := replace(stored, runs=runs, is_complete=True, frames=frames)) != stored:
             self._save_receipt(name, finished)
 
     def set_aside(self, names: Iterable[str], replaced: ReplacedResults) -> None:
@@ -195,13 +204,19 @@ class OwnResults:
         if names and (record := self.record()):
             OwnResults(replaced.place_for(self.folder), self.experiment).save_record(record)
         for name in names:
-            stored, number = self.receipt(name), 1
-            last = max(stored.runs, default=0) if stored else 0
-            while number <= last or self._paths(name, number).seconds.exists():
-                replaced.take(self.folder, self._paths(name, number))
-                number += 1
+            stored = self.receipt(name)
+            runs = stored.runs if stored else {}
+            for number, entry in runs.items():
+                replaced.take(self.folder, self._paths(name, entry.name or number))
+            for number in itertools.count(max(runs, default=0) + 1):  # runs that lack a receipt
+                if not _starts_with((paths := self._paths(name, number)).seconds, OUR_SECONDS):
+                    break
+                replaced.take(self.folder, paths)
             replaced.take(self.folder, [self._receipt_path(name)])
             self._spellings.pop(name, None)
+
+    def _annotations(self, sequence: Sequence) -> str:
+        return receipt.annotations_digest(sequence, self.experiment)
 
     def _stored_names(self) -> set[str]:
         return {path.stem for path in self._receipts.glob("[!.]*.json")}
@@ -212,13 +227,13 @@ class OwnResults:
     def _save_receipt(self, name: str, value: Receipt) -> None:
         receipt.save_receipt(self._receipt_path(name), value)
 
-    def _paths(self, name: str, number: int) -> RunPaths:
+    def _paths(self, name: str, run: int | str) -> RunPaths:
         name = self._spellings.get(name, name)
-        return self.experiment.files.paths(self.folder, self.experiment.name, name, number)
+        return self.experiment.files.paths(self.folder, self.experiment.name, name, run)
 
     def _read(self, sequence: Sequence, number: int, entry: RunReceipt) -> Trajectory:
-        """Read a run. Without its times or confidences, it can still be scored."""
-        paths = self._paths(sequence.name, number)
+        """Read a run. It can be scored without its times, and mostly without its confidences."""
+        paths = self._paths(sequence.name, entry.name or number)
         run = self.experiment.files.read(paths.regions)
         if receipt.regions_digest(run) != entry.regions:
             raise TrackbenchError(
@@ -234,8 +249,17 @@ class OwnResults:
         if entry.confidences:
             with suppress(TrackbenchError):
                 confidences = frame_values.read_confidences(paths.confidences)
+        if receipt.confidences_digest(confidences) != entry.confidences:
+            if self.experiment.needs_confidences:
+                raise TrackbenchError(
+                    f"{paths.confidences} is missing, cut short or was edited; `trackbench run` "
+                    "makes it again"
+                )
+            confidences = np.empty(0)
         regions = shifted(run.regions, -sequence.origin)
-        return Trajectory(regions, run.codes, run.start, seconds, confidences, entry.counters)
+        return replace(
+            run, regions=regions, seconds=seconds, confidences=confidences, counters=entry.counters
+        )
 
 
 def _starts_with(path: Path, pattern: re.Pattern[bytes]) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import cache
 from pathlib import PureWindowsPath
 
 HIDDEN = "(hidden)"
@@ -13,11 +14,16 @@ NUMBER = r"[-+]?(\d{1,9}(\.\d*)?|\.\d+)(e[-+]?\d+)?"
 NUMBERS = re.compile(rf"[(\[ ]*{NUMBER}([,()\[\] ]+{NUMBER})*[,)\] ]*")
 # Words such as `true`, `int8`, `ResNet50` or `vit_b_256`. Tokens mix letters and digits more.
 WORDS = re.compile(r"(?=.{0,24}$)([A-Z]?[a-z]{0,12}([A-Z][a-z]{2,8})?\d{0,3}([-_]|$)){1,4}")
-FILE = re.compile(r"(?:[A-Z]:)?[\w~./\\ -]+\.[a-z][a-z\d]{0,11}")
+TOKEN_START = re.compile(r"(sk|pk|rk|hf|gh[a-z]|glpat|xox[a-z]|npm|pypi)[-_]")
+FILE = re.compile(
+    r"(?:[A-Z]:)?[\w~./\\ -]+\.(pth|pt|tar|safetensors|ckpt|onnx|pb|tflite|engine|h5|mat|np[yz]|pkl|"
+    r"bin|dat|model|caffemodel|prototxt|ya?ml|json|toml|cfg|ini|xml|txt|csv|py|m)"
+)
 DIGEST = re.compile(r" #[0-9a-f]{16}$")
 DIGEST_ROUNDS = 50_000  # Trying out passwords against a digest must be slow.
 
 
+@cache
 def public_setting(key: str, text: str) -> str:
     """Return a setting as a record holds it: in clear only if it is known to be harmless.
 
@@ -32,7 +38,7 @@ def public_setting(key: str, text: str) -> str:
         '(hidden)'
     """
     shown = HIDDEN
-    if not SECRET_NAME.search(key):
+    if not (SECRET_NAME.search(key) or TOKEN_START.match(text)):
         if len(text) < 200 and (NUMBERS.fullmatch(text) or WORDS.fullmatch(text)):
             return text
         if FILE.fullmatch(text) and " -" not in text and len(file_name(text)) <= 60:

@@ -13,6 +13,8 @@ from trackbench.store.privacy import file_name, public_setting, readable
 from trackbench.store.tracker_files import TrackerFiles
 
 FORMAT = 2
+BUDGETS = {False: "fixed", True: "each sequence's frame time"}
+FORMS = {False: "given by name", True: "given as an object"}
 
 Stored = TypeVar("Stored")
 
@@ -26,6 +28,9 @@ class Record:
         resolved_settings: What the tracker chose by itself, such as its precision.
         about: When, and with which versions on which kind of machine, the latest run began.
         earlier: The same for runs before it, where that differs.
+        protocol: Tells the experiment from others of its name.
+        follows_frame_rate: Each sequence's frame rate set its budget.
+        is_object: The tracker was handed over already built, so its state is unknown.
     """
 
     tracker: str
@@ -39,11 +44,19 @@ class Record:
     convention: str = OFFICIAL
     resolved_settings: Mapping[str, str] = field(default_factory=dict)
     earlier: list[Mapping[str, Any]] = field(default_factory=list)
+    protocol: str = ""
+    follows_frame_rate: bool = False
+    is_object: bool = False
 
     def differences(self, now: "Record") -> list[str]:
         """Say what differs in another run, apart from the tracker's files."""
         aspects = ("tracker", "adapter", "device", "budget_ms", "repetitions", "convention")
-        pairs = {aspect: (getattr(self, aspect), getattr(now, aspect)) for aspect in aspects}
+        pairs: dict[str, tuple[object, ...]] = {
+            aspect: (getattr(self, aspect), getattr(now, aspect)) for aspect in aspects
+        }
+        pairs["the run"] = tuple(f"under {protocol_text(one.protocol)}" for one in (self, now))
+        pairs["the budget"] = tuple(BUDGETS[one.follows_frame_rate] for one in (self, now))
+        pairs["the tracker"] = tuple(FORMS[one.is_object] for one in (self, now))
         for key in sorted(self.resolved_settings.keys() & now.resolved_settings.keys()):
             pairs[key] = self.resolved_settings[key], now.resolved_settings[key]
         found = [f"{aspect} was {a}, and is {b}" for aspect, (a, b) in pairs.items() if a != b]
@@ -51,9 +64,20 @@ class Record:
             a, b = (record.settings.get(key, "not set") for record in (self, now))
             if readable(a) != readable(b):
                 found.append(f"the setting {key} was {readable(a)}, and is {readable(b)}")
-            elif a != b:
-                found.append(f"the setting {key} has another value")
-        return found
+        return found + self.hidden_differences(now)
+
+    def hidden_differences(self, now: "Record") -> list[str]:
+        """Say which settings differ only in their digest, as a new key or a moved file does."""
+        return [
+            f"the setting {key} has another value"
+            for key, value in self.settings.items()
+            if (other := now.settings.get(key, value)) != value
+            and readable(other) == readable(value)
+        ]
+
+
+def protocol_text(protocol: str) -> str:
+    return f"the rules of {protocol}" if protocol else "the rules of OTB and of VOT until 2019"
 
 
 def save_record(path: Path, record: Record) -> None:

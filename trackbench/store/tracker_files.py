@@ -102,6 +102,11 @@ class FileChange:
     is_input: bool
     was_loaded: bool
 
+    @property
+    def is_of_format_1(self) -> bool:
+        """Whether it is from a record of format 1, which alone held absolute paths."""
+        return Path(self.name).is_absolute()
+
 
 def name_of(path: str, roots: Iterable[str]) -> str:
     """Return a path from the first root that holds it, or else its name and its folder's digest."""
@@ -137,7 +142,9 @@ def code_digest(path: Path) -> str | None:
     except (OSError, SyntaxError, ValueError):
         return None
     for node in ast.walk(tree):
-        has_body = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        has_body = isinstance(
+            node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+        )
         if has_body and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
             del node.body[0]  # type: ignore[attr-defined]
     return hashlib.sha256(ast.dump(tree).encode()).hexdigest()

@@ -74,12 +74,14 @@ class Sweep:
 
     def _label(self, settings: Settings) -> str:
         """Return a trial's label, which gives no secret away. Its digest finds a stored trial."""
-        text = ",".join(f"{key}={value}" for key, value in sorted(settings.items()))
-        digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+        public = {key: public_setting(key, value) for key, value in settings.items()}
         folder = self.plan.dataset.result_folders(self.plan.results)[0]
-        for stored in sorted(folder.glob(f"*_{digest}")):
+        for stored in sorted(folder.glob(f"*_{_digest(settings)}")):  # as 0.2.0 named it
             return stored.name
-        words = ",".join(
-            f"{k}={readable(public_setting(k, v))}" for k, v in sorted(settings.items())
-        )
-        return re.sub(r"[^\w=,.+-]", "_", words, flags=re.ASCII)[:120] + f"_{digest}"
+        words = ",".join(f"{key}={readable(value)}" for key, value in sorted(public.items()))
+        return re.sub(r"[^\w=,.+-]", "_", words, flags=re.ASCII)[:120] + f"_{_digest(public)}"
+
+
+def _digest(settings: Settings) -> str:
+    text = ",".join(f"{key}={value}" for key, value in sorted(settings.items()))
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -23,6 +23,7 @@ class TrackerInfo:
         resolved_settings: What it chose by itself.
         roots: The folders that the names of its `files` start from.
         environment: The versions in its interpreter, and the kind of machine.
+        edited: Those of its data files that have been written since it was loaded.
     """
 
     name: str
@@ -32,6 +33,7 @@ class TrackerInfo:
     files: TrackerFiles
     roots: list[str]
     environment: dict[str, str]
+    edited: list[str]
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Executor(Protocol):
 
     def identify(self) -> TrackerInfo:
         """Load the tracker, if that has not been done, and describe it."""
+
+    def reload(self) -> None:
+        """Have the next job done in a new process, if this executor starts its own."""
 
     def run(self, jobs: list[Job], on_frame: Callable[[int], None] = ignore_frame) -> Outcome:
         """Work until at least one job ends. Given again, the others go on from where they were.

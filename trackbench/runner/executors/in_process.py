@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
+from trackbench.core.frame_cache import FrameCache
 from trackbench.core.trajectory import Trajectory
 from trackbench.experiment.batch import Batch
 from trackbench.experiment.calls import CallObserver, TimedTracker, track
@@ -44,6 +45,7 @@ class InProcessExecutor:
         self._folder, self._digests, self._machine = str(Path.cwd()), FileDigests(), machine()
         self._observer = observer or CallObserver()
         self._is_built = built is not None
+        self._frames = FrameCache()
         self._tracker: TimedTracker
         if python:
             from trackbench.plugins.proxy import ProxyTracker
@@ -57,15 +59,20 @@ class InProcessExecutor:
     def identify(self) -> TrackerInfo:
         facts = self._tracker.describe()
         roots = [self._folder, *facts["paths"]["roots"]]
+        files = self._digests.of(facts["paths"], facts["excerpts"], roots)
         return TrackerInfo(
             facts["name"],
             facts["device"],
             facts["is_deterministic"],
             facts["resolved_settings"],
-            self._digests.of(facts["paths"], facts["excerpts"], roots),
+            files,
             roots,
             facts["versions"] | self._machine,
+            [name for name in self._digests.edited() if name in files.digests],
         )
+
+    def reload(self) -> None:
+        """Do nothing: Python imports a module only once."""
 
     def run(self, jobs: list[Job], on_frame: Callable[[int], None] = ignore_frame) -> Outcome:
         collector = ScoreMapCollector(self._tracker, jobs[0].map_frames)
@@ -84,12 +91,11 @@ class InProcessExecutor:
         return nullcontext() if self._is_built else redirect_stdout(sys.stderr)
 
     def _track(self, job: Job, observers: list[CallObserver]) -> Trajectory:
-        budget_ms = job.experiment.budget_ms
-        if budget_ms is None or job.recorded_seconds is not None:
-            return track(self._tracker, job, observers)
+        if not job.experiment.is_real_time or job.recorded_seconds is not None:
+            return track(self._tracker, job, observers, self._frames)
         from trackbench.runner.contention import ContentionMeter
 
         meter = ContentionMeter()
-        run = track(self._tracker, job, [*observers, meter])
-        is_disturbed = meter.is_disturbed(job.frames, run.seconds, budget_ms)
+        run = track(self._tracker, job, [*observers, meter], self._frames)
+        is_disturbed = meter.is_disturbed(job, run.seconds)
         return replace(run, counters=replace(run.counters, is_disturbed=is_disturbed))

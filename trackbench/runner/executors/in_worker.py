@@ -44,6 +44,9 @@ class SubprocessExecutor:
         assert self._tracker is not None
         return self._tracker
 
+    def reload(self) -> None:
+        self.close()
+
     def run(self, jobs: list[Job], on_frame: Callable[[int], None] = ignore_frame) -> Outcome:
         self.identify()
         outcome: Outcome = self._ask(jobs, " or ".join(job.sequence.name for job in jobs), on_frame)

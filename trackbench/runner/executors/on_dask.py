@@ -36,6 +36,9 @@ class DaskExecutor:
         self._tracker = tracker
         return tracker
 
+    def reload(self) -> None:
+        """Do nothing: the processes belong to the cluster's workers."""
+
     def run(self, jobs: list[Job], on_frame: Callable[[int], None] = ignore_frame) -> Outcome:
         outcome: Outcome = self._ask(jobs)
         return outcome

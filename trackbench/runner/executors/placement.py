@@ -20,16 +20,24 @@ MOST_CLUSTER_JOBS = 256
 
 @dataclass(frozen=True)
 class Placement:
-    """Where jobs are done. Without `jobs`, one at a time here, or all that a cluster takes."""
+    """Where jobs are done. Without `jobs`, one at a time here, or all that a cluster takes.
+
+    `built` is a tracker object, which stands for the configuration's target and runs `in_process`.
+    """
 
     jobs: int | None = None
     in_process: bool = False
     scheduler: str | None = None
     share_machine: bool = False
+    built: object = None
 
     def __post_init__(self) -> None:
-        if self.in_process and ((self.jobs or 1) > 1 or self.scheduler):
+        if self.is_in_process and ((self.jobs or 1) > 1 or self.scheduler):
             raise TrackbenchError("--in-process runs one job here; drop --jobs and --scheduler")
+
+    @property
+    def is_in_process(self) -> bool:
+        return self.in_process or self.built is not None
 
     @property
     def most_jobs(self) -> int:
@@ -47,9 +55,11 @@ def open_executors(
     """Open `count` executors, which give up when `stop` is set and are closed afterwards."""
     stop = stop or threading.Event()
     with ExitStack() as stack:
-        if placement.in_process:
+        if placement.is_in_process:
             python = config.expanded().python
-            executor = InProcessExecutor(config.plan(), Path(python) if python else None)
+            executor = InProcessExecutor(
+                config.plan(), Path(python) if python else None, built=placement.built
+            )
             yield [stack.enter_context(closing(executor))]
         elif placement.scheduler:
             yield [
