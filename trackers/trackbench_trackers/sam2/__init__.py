@@ -1,0 +1,1 @@
+"""`sam2`: SAM 2.1 on a crop that follows the target."""
