@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from trackbench.api.figures import plot, write_report
+    from trackbench.api.figures import figure, plot, write_report
     from trackbench.api.results import compare, score, table
     from trackbench.api.running import evaluate, run
     from trackbench.api.videos import read_masks, show, track
@@ -75,6 +75,7 @@ __all__ = [
     "activated",
     "compare",
     "evaluate",
+    "figure",
     "open_dataset",
     "otb_evaluations",
     "plot",
@@ -91,7 +92,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.figures": "plot write_report",
+    "api.figures": "figure plot write_report",
     "api.results": "compare score table",
     "api.running": "evaluate run",
     "api.videos": "read_masks show track",

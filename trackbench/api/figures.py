@@ -1,9 +1,11 @@
 """Plots and reports of stored results."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Unpack
+
+from matplotlib.figure import Figure
 
 from trackbench.api.arguments import Stored, deliver, listed, selection_of
 from trackbench.catalogue.finding import data_root
@@ -14,7 +16,10 @@ from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnostics import Diagnostics
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.evaluation.selection import Selection
+from trackbench.report.plots.figure import figure_of
 from trackbench.report.plots.gallery import Gallery
+from trackbench.report.plots.lineup import Lineup
+from trackbench.report.plots.sizes import WEB_PAGE, size_named
 from trackbench.report.styles import stored_styles
 from trackbench.scoring.declarations import PairedPlot
 
@@ -25,17 +30,31 @@ def plot(
     *,
     trackers: Iterable[str] = (),
     formats: Iterable[str] = ("png", "pdf", "svg"),
+    only: Iterable[str] = (),
+    size: str | float | None = None,
+    title: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    top: int | None = None,
+    highlight: str | None = None,
+    percent: bool = False,
     budget_ms: float | None = None,
     seed: int = 0,
     jobs: int = 1,
     diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> list[Path]:
-    """Draw every plot that the results allow, as `trackbench plot` does.
+    """Write every plot that the results allow, as `trackbench plot` does.
 
     Args:
         out: The folder to write to.
         formats: Any of `png`, `pdf` and `svg`.
+        only: The names of the plots to draw, such as `success`. By default, all.
+        size: For print: `column`, `half-column`, or a width in inches. All text is 7 pt or more.
+        title: In place of each plot's own, for which `{plot}` in it stands. It may be empty.
+        rename: What to call labels.
+        top: Draw only so many of the best trackers, and the highlighted one.
+        highlight: A label to make stand out.
+        percent: Give shares in the legend as percentages.
         budget_ms: The budget to mark for runs that record none. By default it is 40.
         jobs: The most processes to draw in. With more than one, a script needs Python's usual
             `if __name__ == "__main__":` guard.
@@ -50,11 +69,57 @@ def plot(
         >>> plot("demo", trackers=["static"], formats=["svg"])[0].as_posix()
         'plots/demo_ope_success.svg'
     """
-    selection = selection_of(trackers, **stored)
+    selection, measures = selection_of(trackers, **stored), size_named(size)
     board = selection.leaderboard(selection.dataset(dataset))
-    paths = gallery_of(selection, board, budget_ms, seed, jobs).save(Path(out), listed(formats))
+    lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
+    paths = gallery.save(Path(out), listed(formats), listed(only), jobs)
     deliver(diagnostics, board.diagnostics)
     return paths
+
+
+def figure(
+    dataset: str,
+    plot: str | None = None,
+    *,
+    trackers: Iterable[str] = (),
+    size: str | float | None = None,
+    title: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    top: int | None = None,
+    highlight: str | None = None,
+    percent: bool = False,
+    budget_ms: float | None = None,
+    seed: int = 0,
+    diagnostics: Diagnostics | None = None,
+    **stored: Unpack[Stored],
+) -> Figure:
+    """Return one plot as a matplotlib figure, to show in a notebook, change or save.
+
+    Args:
+        plot: Its name, such as `success`, `precision_OCC` or `radar`. By default, the first.
+        dataset, trackers, size, title, rename, top, highlight, percent, budget_ms, seed,
+            diagnostics, **stored: As for the function `plot`.
+
+    Returns:
+        A figure with one pair of axes. pyplot does not hold it, so it need not be closed.
+
+    Example:
+        >>> import trackbench
+        >>> _ = trackbench.run("static", "demo")
+        >>> (axes,) = figure("demo", "success", trackers=["static"], size="column").axes
+        >>> axes.get_xlabel(), len(axes.lines[0].get_ydata())
+        ('Overlap threshold', 21)
+    """
+    selection, measures = selection_of(trackers, **stored), size_named(size)
+    board = selection.leaderboard(selection.dataset(dataset))
+    lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
+    charts = gallery.charts([plot] if plot else [])
+    if not charts:
+        raise TrackbenchError(f"the results on {dataset} allow no plot")
+    deliver(diagnostics, board.diagnostics)
+    return figure_of(charts[0], measures)
 
 
 def write_report(
@@ -108,16 +173,9 @@ def write_report(
     return out
 
 
-def gallery_of(
-    selection: Selection,
-    board: Leaderboard,
-    budget_ms: float | None = None,
-    seed: int = 0,
-    jobs: int = 1,
-) -> Gallery:
-    """Read all else that a leaderboard's plots need: the looks, and any paired experiments."""
+def _paired(selection: Selection, board: Leaderboard) -> dict[str, Leaderboard]:
+    """Score the other experiments that a leaderboard's plots set it against."""
     pairs = [one.experiments for one in board.scorer.plots if isinstance(one, PairedPlot)]
     own = board.experiment.name
     names = {name for pair in pairs if own in pair for name in pair} - {own}
-    others = {name: found for name in names if (found := selection.counterpart(board, name))}
-    return Gallery(board, stored_styles(selection.results), others, budget_ms, seed, jobs)
+    return {name: found for name in names if (found := selection.counterpart(board, name))}

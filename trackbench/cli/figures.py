@@ -7,6 +7,7 @@ import click
 
 from trackbench.cli import options
 from trackbench.cli.diagnostics import reported
+from trackbench.cli.results import for_paper
 
 drawing = options.together(
     click.argument("dataset"),
@@ -25,14 +26,22 @@ drawing = options.together(
 @drawing
 @click.option("--out", type=options.FOLDER, default="plots", show_default=True)
 @click.option("--format", "formats", metavar="A,B", default="png,pdf,svg", show_default=True)
-def plot(formats: str, **given: Any) -> None:
+@click.option("--only", metavar="A,B", help="Only these plots, such as success,precision.")
+@click.option(
+    "--size",
+    help="For print, with all text 7 pt or more: column, half-column, or a width in inches.",
+)
+@click.option("--title", help="In place of each plot's own, for which {plot} in it stands.")
+@click.option("--highlight", "--ours", metavar="LABEL", help="Make this tracker stand out.")
+@for_paper
+def plot(formats: str, only: str | None, **given: Any) -> None:
     """Draw every plot that the results on DATASET allow."""
     from trackbench.api import figures
     from trackbench.runner.devices import cores
 
     with reported() as diagnostics:
-        chosen = options.words(formats)
-        paths = figures.plot(formats=chosen, jobs=cores(), diagnostics=diagnostics, **given)
+        given |= {"formats": options.words(formats), "only": options.words(only)}
+        paths = figures.plot(jobs=cores(), diagnostics=diagnostics, **given)
         for stem, files in groupby(paths, lambda path: path.with_suffix("")):
             click.echo(f"Wrote {stem}{', '.join(path.suffix for path in files)}", err=True)
 

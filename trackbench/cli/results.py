@@ -8,6 +8,26 @@ from trackbench.cli import options
 from trackbench.cli.diagnostics import reported
 
 
+def _names(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if not all(pair.rpartition("=")):
+            raise click.BadParameter(f"{pair!r} is not LABEL=NAME")
+    return {label: name for label, _, name in (pair.rpartition("=") for pair in pairs)}
+
+
+for_paper = options.together(
+    click.option(
+        "--rename",
+        metavar="LABEL=NAME",
+        multiple=True,
+        callback=_names,
+        help="What to call a tracker; repeatable.",
+    ),
+    click.option("--top", type=click.IntRange(1), help="Only the best so many, and ours."),
+    click.option("--percent", is_flag=True, help="65.4 in place of 0.654."),
+)
+
+
 @click.command()
 @click.argument("datasets", metavar="DATASET...", nargs=-1, required=True)
 @options.labels

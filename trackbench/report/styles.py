@@ -1,16 +1,21 @@
 """How each tracker looks, in plots, in the report and on video."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import chain, cycle, repeat
 from pathlib import Path
 
 from trackbench.store.replaced import FOLDER_NAME
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with wine in place of their
-# pale yellow. Colours, dashes and markers have coprime counts, so neighbours differ in all three.
+# pale yellow, and then Tol's indigo, olive and grey.
+# Colours, dashes and markers have coprime counts, so neighbours differ in all three.
 # Each round of the markers has another fill, so 36 trackers in a row differ even in grey.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#882255", "#56B4E9", "#D55E00", "#000000", "#CC79A7")
+COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#882255", "#56B4E9", "#D55E00", "#000000", "#CC79A7"),
+    *("#332288", "#999933", "#888888"),
+)
+HIGHLIGHT = "#E4001B"
 DASHES = ((), (4, 1.5), (5, 1.5, 1, 1.5), (1, 1.3), (8, 1.5, 1, 1.5, 1, 1.5))
 MARKERS = "osD^vP*X<"
 NO_DATASETS = ("sweeps", FOLDER_NAME)  # Folders in a results root that hold other roots.
@@ -38,3 +43,20 @@ def stored_styles(results: Path, others: Iterable[str] = ()) -> dict[str, Style]
     folders = results.glob("[!.]*/[!.]*/")
     labels = sorted({path.name for path in folders if path.parent.name not in NO_DATASETS})
     return styles_for(dict.fromkeys([*labels, *others]))
+
+
+def with_distinct_colours(styles: Mapping[str, Style], labels: Iterable[str]) -> dict[str, Style]:
+    """Return the looks of some labels. Of two with one colour, the later takes a spare one.
+
+    Example:
+        >>> styles = {"a": Style(COLOURS[0]), "b": Style(COLOURS[0]), "c": Style(COLOURS[1])}
+        >>> [COLOURS.index(one.colour) for one in with_distinct_colours(styles, "abc").values()]
+        [0, 2, 1]
+    """
+    chosen, seen = {label: styles[label] for label in sorted(labels)}, set()
+    spare = [one for one in COLOURS if all(style.colour != one for style in chosen.values())]
+    for label, style in chosen.items():
+        if style.colour in seen and spare:
+            chosen[label] = replace(style, colour=spare.pop(0))
+        seen.add(style.colour)
+    return chosen

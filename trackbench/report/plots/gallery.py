@@ -1,38 +1,24 @@
-"""Draw all the plots that a leaderboard allows, and write them."""
+"""All the plots that a leaderboard allows."""
 
-import multiprocessing
-import os
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-import matplotlib
-from matplotlib.axes import Axes
 
 from trackbench.core.atomic import replacing
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.experiment.experiment import check_budget
-from trackbench.report.plots import points, radar, speed
-from trackbench.report.plots.axes import FORMATS, SETTINGS, BoardAxes, images
+from trackbench.report.plots import fonts, points, speed
+from trackbench.report.plots.chart import Chart
 from trackbench.report.plots.curves import curves
-from trackbench.report.styles import Style
+from trackbench.report.plots.files import rendered
+from trackbench.report.plots.lineup import Lineup
+from trackbench.report.plots.radar import radar
+from trackbench.report.plots.sizes import SCREEN, WEB_PAGE, Size
+from trackbench.report.wording import caption, short_caption
 from trackbench.scoring.declarations import CurvePlot, PairedPlot, Plot, RankingPlot, ScatterPlot
 
-PLOTS_PER_JOB = 4  # Fewer do not pay for a process.
-
-
-@dataclass(frozen=True)
-class RenderedPlot:
-    """A plot as the bytes of a file in each format. It may be confined to an `attribute`."""
-
-    name: str
-    title: str
-    attribute: str | None
-    images: dict[str, bytes]
+FORMATS = ("png", "pdf", "svg")
 
 
 @dataclass(frozen=True)
@@ -40,86 +26,89 @@ class Gallery:
     """All the plots of a detailed leaderboard.
 
     Attributes:
-        styles: Each label's look.
         others: The same trackers under other experiments, by name, for paired plots.
         budget_ms: The budget to mark for runs that record none.
         seed: For the bootstrap intervals.
-        jobs: The most processes to render in, which is where the time goes.
+        title: In place of each plot's title and subtitle. `{plot}` in it stands for the former.
     """
 
-    board: Leaderboard
-    styles: Mapping[str, Style]
+    lineup: Lineup
     others: Mapping[str, Leaderboard] = field(default_factory=dict)
     budget_ms: float | None = None
     seed: int = 0
-    jobs: int = 1
+    size: Size = SCREEN
+    title: str | None = None
 
     def __post_init__(self) -> None:
         check_budget(self.budget_ms)
 
-    def save(self, folder: Path, formats: Iterable[str] = FORMATS) -> list[Path]:
-        paths, prefix = [], f"{self.board.dataset.name}_{self.board.experiment.name}"
-        for plot in self.plots(formats):
-            for suffix, image in plot.images.items():
-                paths.append(folder / f"{prefix}_{plot.name}.{suffix}")
+    def stem(self, chart: Chart) -> str:
+        """Return the name of a plot's files."""
+        board = self.lineup.board
+        return f"{board.dataset.name}_{board.experiment.name}_{chart.name.replace('/', '_')}"
+
+    def save(
+        self, folder: Path, formats: Sequence[str], only: Iterable[str] = (), jobs: int = 1
+    ) -> list[Path]:
+        """Write the plots of these names, or all, in up to `jobs` processes."""
+        if not formats or not set(FORMATS) >= set(formats):
+            raise TrackbenchError(f"plots come as {', '.join(FORMATS)}, not as {list(formats)}")
+        charts, paths = self.charts(only), []
+        for chart, files in zip(charts, rendered(charts, self.size, formats, jobs), strict=True):
+            for suffix, content in files.items():
+                paths.append(folder / f"{self.stem(chart)}.{suffix}")
                 with replacing(paths[-1]) as draft:
-                    draft.write_bytes(image)
+                    draft.write_bytes(content)
         return paths
 
-    def plots(self, formats: Iterable[str]) -> list[RenderedPlot]:
-        formats = list(formats)
-        if not formats or not FORMATS.keys() >= set(formats):
-            raise TrackbenchError(f"plots come as {', '.join(FORMATS)}, not as {formats}")
-        with matplotlib.rc_context(SETTINGS):
-            drawings = list(self.drawings())
-        drawn, render = [axes for _, _, axes in drawings], partial(images, formats=formats)
-        if (jobs := min(self.jobs, len(drawn) // PLOTS_PER_JOB)) > 1:
-            with ProcessPoolExecutor(jobs, initializer=_end_with_parent) as pool:
-                rendered = list(pool.map(render, drawn))
-        else:
-            rendered = list(map(render, drawn))
-        return [
-            RenderedPlot(name, axes.get_title(), attribute, files)
-            for (name, attribute, axes), files in zip(drawings, rendered, strict=True)
-        ]
+    def charts(self, only: Iterable[str] = ()) -> list[Chart]:
+        """Return the plots of these names, or all, and note what no font can draw."""
+        found = {chart.name: self._titled(chart) for chart in self._charts() if chart}
+        for name in (only := list(only)):
+            if name not in found:
+                raise TrackbenchError(f"no plot {name!r} here; choose from {', '.join(found)}")
+        charts = [found[name] for name in dict.fromkeys(only or found)]
+        if self.size != WEB_PAGE and (lacking := fonts.missing(one.words for one in charts)):
+            self.lineup.board.diagnostics.notes.append(
+                f"no installed font has {lacking[:10]}, so PNG and PDF show boxes instead. Install "
+                "one, such as Noto Sans CJK for Chinese, Japanese and Korean (fonts-noto-cjk on "
+                "Debian and Ubuntu), or use --rename"
+            )
+        return charts
 
-    def drawings(self) -> Iterator[tuple[str, str | None, Axes]]:
-        """Yield each plot's name, the attribute that it is confined to, and its axes."""
-        board, maker = self.board, BoardAxes(self.board, self.styles)
+    def _charts(self) -> Iterator[Chart | None]:
+        lineup, board = self.lineup, self.lineup.board
+        yield from map(self._declared, board.scorer.plots)
+        if board.grouping:
+            yield radar(lineup, board.grouping)
+        yield speed.speed_against_accuracy(lineup, self.budget_ms)
+        yield speed.latency(lineup, self.budget_ms)
+        attributes = sorted({name for sequence in board.sequences for name in sequence.attributes})
         for plot in board.scorer.plots:
-            if axes := self._draw(maker, plot):
-                yield plot.name, None, axes
-        if board.grouping and len(radar.spokes(maker, board.grouping)) >= radar.FEWEST_SPOKES:
-            yield "radar", None, radar.radar(maker, board.grouping)
-        if speed.with_figure(maker, "fps"):
-            yield "speed", None, speed.speed_against_accuracy(maker, self.budget_ms)
-        if speed.with_figure(maker, "latency_p50_ms"):
-            yield "latency", None, speed.latency(maker, self.budget_ms)
-        attributes = sorted({name for entry in board.entries for name in entry.parts("attribute")})
-        for curve in (plot for plot in board.scorer.plots if isinstance(plot, CurvePlot)):
-            for attribute in attributes:
-                yield f"{curve.name}_{attribute}", attribute, curves(maker, curve, attribute)
+            if isinstance(plot, CurvePlot):
+                yield from (curves(lineup, plot, attribute) for attribute in attributes)
 
-    def _draw(self, maker: BoardAxes, plot: Plot) -> Axes | None:
+    def _declared(self, plot: Plot) -> Chart | None:
+        lineup = self.lineup
         match plot:
             case CurvePlot():
-                return curves(maker, plot)
+                return curves(lineup, plot)
             case RankingPlot():
-                return points.ranking(maker, plot, self.seed)
+                return points.ranking(lineup, plot, self.seed)
             case ScatterPlot():
-                return points.scatter(maker, plot)
+                return points.scatter(lineup, plot)
             case PairedPlot():
-                boards = {self.board.experiment.name: self.board, **self.others}
+                boards = {lineup.board.experiment.name: lineup.board, **self.others}
                 first, second = map(boards.get, plot.experiments)
-                return points.paired(maker, plot, first, second) if first and second else None
+                return points.paired(lineup, plot, first, second) if first and second else None
 
-
-def _end_with_parent() -> None:
-    """Have a rendering process end when its parent does, even if that is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()
+    def _titled(self, chart: Chart) -> Chart:
+        """Say what was scored. In a paper that is brief, since the figure has a caption."""
+        board = self.lineup.board
+        if self.title is not None:
+            return replace(chart, title=self.title.replace("{plot}", chart.title), subtitle="")
+        if self.size == SCREEN:
+            return replace(chart, subtitle=chart.subtitle or caption(board))
+        if self.size == WEB_PAGE:
+            return replace(chart, subtitle=short_caption(board))
+        return replace(chart, title=f"{chart.title} on {short_caption(board)}", subtitle="")

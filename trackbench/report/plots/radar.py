@@ -1,60 +1,59 @@
 """Every tracker's score on each attribute or tag, as a polygon."""
 
 import numpy as np
-from matplotlib.axes import Axes
 
-from trackbench.report.plots.axes import WIDTH_INCHES, BoardAxes, legend, ranked, reach
+from trackbench.core.regions import Floats
+from trackbench.report.plots.chart import GRID, Axis, Chart, Series
+from trackbench.report.plots.lineup import Lineup, ranked
+from trackbench.report.styles import Style
 
 FEWEST_SPOKES = 3
 WORST_RADIUS = 0.3
-LABEL_RADIUS = 1.15
 
 
-def spokes(maker: BoardAxes, by: str) -> list[str]:
-    """Return the attributes or tags on which every tracker has a score."""
-    first, *others = (entry.parts(by) for entry in maker.board.entries)
-    return [name for name in first if all(name in parts for parts in others)]
+def directions(count: int) -> Floats:
+    """Return the ends of spokes, clockwise from the top, with the first again; (count + 1, 2)."""
+    angles = np.linspace(0, 2 * np.pi, count + 1)
+    return np.transpose([np.sin(angles), np.cos(angles)])
 
 
-def radar(maker: BoardAxes, by: str) -> Axes:
-    """Draw spokes of one scale, each with its best score on the rim and its range in words."""
-    board, names = maker.board, spokes(maker, by)
-    given = board.entries[0].parts(by)[names[0]][1].metrics
-    metric = next(one for one in board.scorer.metrics if one.name in given)
-    overall = ranked(
-        ((entry, entry.summary.metrics[metric.name]) for entry in board.entries), metric
-    )
+def radar(lineup: Lineup, by: str) -> Chart | None:
+    """Return spokes of one scale, each with its best score on the rim and its range in words.
+
+    Runs that are not ranked would change the spokes and the scale, so they are left out, unless
+    there are no others.
+    """
+    entries = [entry for entry in lineup.entries if entry.is_ranked] or lineup.entries
+    first, *others = (entry.parts(by) for entry in entries)
+    names = [name for name in first if all(name in parts for parts in others)]
+    if len(names) < FEWEST_SPOKES:
+        return None
+    metric = next(one for one in lineup.board.scorer.metrics if one.name in first[names[0]][1].metrics)
+    overall = ranked(((entry, entry.summary.metrics[metric.name]) for entry in entries), metric)
     parts = [entry.parts(by) for entry, _ in overall]
     scores = np.array([[one[name][1].metrics[metric.name] or 0 for name in names] for one in parts])
-    low_ends, high_ends = scores.min(axis=0), scores.max(axis=0)
     merits = -scores if metric.lower_is_better else scores
     behind = (merits.max(axis=0) if len(scores) > 1 else merits.max()) - merits
     behind /= behind.max() or 1
-    angles = np.linspace(0, 2 * np.pi, len(names) + 1)
-    x, y = np.sin(angles), np.cos(angles)
 
-    axes = maker.new(f"{metric.heading} by {by}", height_inches=WIDTH_INCHES * 0.9)
-    axes.set(xlim=(-1.5, 1.5), ylim=(-1.35, 1.35))
-    axes.set_axis_off()
-    for radius in np.linspace(WORST_RADIUS, 1, 3):
-        axes.plot(radius * x, radius * y, color="0.85", linewidth=0.6)
-    labels = []
-    for name, low, high, right, up in zip(names, low_ends, high_ends, x, y, strict=False):
-        axes.plot([0, right], [0, up], color="0.85", linewidth=0.6)
-        label = axes.text(
-            LABEL_RADIUS * right,
-            LABEL_RADIUS * up,
-            f"{name}\n{low:.3f}–{high:.3f}",
-            ha="center" if abs(right) < 0.01 else "left" if right > 0 else "right",
-            va="center" if abs(up) < 0.7 else "bottom" if up > 0 else "top",
-            multialignment="center",
-            size=8,
-        )
-        labels.append(label)
-    items = []
-    for rank, ((entry, score), gaps) in enumerate(zip(overall, behind, strict=True)):
+    series, (x, y) = [], directions(len(names)).T
+    for (entry, score), gaps in zip(overall, behind, strict=True):
         radii = 1 - (1 - WORST_RADIUS) * np.append(gaps, gaps[0])
-        (line,) = axes.plot(radii * x, radii * y, **maker.line(entry), zorder=3 - rank / len(parts))
-        items.append((line, f"[{score:.3f}] {entry.name}"))
-    legend(axes, f"{metric.heading} overall", items, beyond=reach(axes, labels))
-    return axes
+        series.append(lineup.line(entry, radii * x, radii * y, lineup.text(score, metric)))
+    grid = [(radius * x, radius * y) for radius in np.linspace(WORST_RADIUS, 1, 3)]
+    grid += [([0, right], [0, up]) for right, up in zip(x[1:], y[1:], strict=True)]
+    series += [Series(*points, Style(GRID), line_width=0.4) for points in grid]
+    ranges = (
+        f"{lineup.text(one.min(), metric)}–{lineup.text(one.max(), metric)}" for one in scores.T
+    )
+    left_out = len(lineup.entries) - len(entries)
+    return Chart(
+        "radar",
+        f"{metric.heading} by {by}",
+        Axis("", -1, 1),
+        Axis("", -1, 1),
+        series,
+        f"{metric.heading} overall",
+        remark=f"{left_out} unranked left out" if left_out else "",
+        spokes=list(zip(names, ranges, strict=True)),
+    )

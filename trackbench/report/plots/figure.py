@@ -1,0 +1,148 @@
+"""Draw a chart as a matplotlib figure."""
+
+import io
+import math
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from trackbench.report.plots import fonts
+from trackbench.report.plots.chart import GRID, PAPER, SHADE, Chart, Series, group_id
+from trackbench.report.plots.layout import lay_out
+from trackbench.report.plots.radar import directions
+from trackbench.report.plots.sizes import Size
+
+SETTINGS: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "text.hinting": "none",  # Words are then as wide in every format.
+    "pdf.fonttype": 42,  # Publishers refuse matplotlib's default, Type 3.
+    "svg.fonttype": "none",
+    "savefig.bbox": "standard",
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+}
+NAME_SHARE, NOTE_SHARE, SPOKE_SHARE = 0.38, 0.27, 0.25  # the most of the width for these words
+NARROWEST_WITH_RANGES = 200  # A narrower radar has room only for its spokes' names.
+ROUND_STEPS = (1, 2, 5, 10)
+
+
+class PlotFigure(Figure):
+    """A figure that a notebook shows without pyplot, and whose PDF publishers accept."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context({"pdf.fonttype": 42, "text.hinting": "none"}):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(file := io.BytesIO(), format="png")
+        return file.getvalue()
+
+
+def figure_of(chart: Chart, size: Size, renderer: RendererBase | None = None) -> Figure:
+    """Return a figure with one pair of axes. `renderer` measures its words."""
+    looks = {
+        "font.family": fonts.families(chart.words),
+        "font.size": size.small_text,
+        "axes.labelsize": size.label_text,
+        "axes.titlesize": size.title_text,
+        "axes.labelpad": 0.35 * size.small_text,
+        "axes.linewidth": 0.55 * size.line_width,
+        "grid.color": GRID,
+        "grid.linewidth": 0.4 * size.line_width,
+    }
+    for name in ("xtick", "ytick"):
+        looks[f"{name}.labelsize"] = size.small_text
+        looks[f"{name}.major.size"] = looks[f"{name}.major.pad"] = 0.3 * size.small_text
+        looks[f"{name}.major.width"] = looks["axes.linewidth"]
+    with matplotlib.rc_context(SETTINGS | looks):
+        figure = PlotFigure(dpi=size.dpi, layout="none")
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.set(xlim=(chart.x.start, chart.x.end), ylim=(chart.y.start, chart.y.end))
+        if chart.spokes:
+            _name_spokes(axes, chart, size)
+        else:
+            _set_axes(axes, chart, size)
+        lines = [
+            _draw(axes, series, size, height=2.9 if series.is_highlighted else 2 + 0.5 / place)
+            for place, series in enumerate(chart.series, start=1)
+        ]
+        lay_out(axes, chart, lines, size, renderer or FigureCanvasAgg(figure).get_renderer())
+    return figure
+
+
+def _set_axes(axes: Axes, chart: Chart, size: Size) -> None:
+    x, room = chart.x, size.width or math.inf
+    most_steps = 6 if room > 150 else 3
+    axes.xaxis.set_major_locator(MaxNLocator(most_steps, steps=ROUND_STEPS))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
+    if x.is_logarithmic:  # Plain numbers need no mathematical type.
+        axes.set_xscale("log")
+        decades = math.log10(x.end / x.start)
+        steps = (1, 2, 5) if 3 * decades <= most_steps + 1 and room > 150 else (1,)
+        axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=most_steps + 2))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_locator(NullLocator())
+    if x.ticks is not None:
+        axes.set_xticks(x.ticks[:: 1 + len(x.ticks) // (2 * most_steps)])
+    axes.grid(visible=True)
+    if chart.shaded:
+        axes.axvspan(*np.clip(chart.shaded, x.start, x.end), color=SHADE, zorder=0)
+    if chart.rows:
+        names = [fonts.wrapped(row.name, size.small_text, NAME_SHARE * room) for row in chart.rows]
+        axes.set_yticks(range(len(names)), names)
+    for y, row in enumerate(chart.rows):
+        axes.get_yticklabels()[y].set_gid(group_id("words", row.tracker))
+        note = fonts.wrapped(row.note, size.small_text, NOTE_SHARE * room)
+        text = axes.text(1.03, y, note, transform=axes.get_yaxis_transform(), va="center")
+        text.set_gid(group_id("words", row.tracker))
+
+
+def _name_spokes(axes: Axes, chart: Chart, size: Size) -> None:
+    room, gap = size.width or math.inf, size.marker_size + 0.3 * size.small_text
+    axes.set_axis_off()
+    for (name, scores), (x, y) in zip(chart.spokes, directions(len(chart.spokes)), strict=False):
+        words = fonts.wrapped(name, size.small_text, SPOKE_SHARE * room)
+        axes.annotate(
+            f"{words}\n{scores}" if room >= NARROWEST_WITH_RANGES else words,
+            (x, y),
+            (gap * x, gap * y),
+            textcoords="offset points",
+            annotation_clip=False,
+            ha="center" if abs(x) < 0.01 else "left" if x > 0 else "right",
+            va="center" if abs(y) < 0.7 else "bottom" if y > 0 else "top",
+            multialignment="center",
+        )
+
+
+def _draw(axes: Axes, series: Series, size: Size, height: float) -> Line2D | None:
+    style, marker_size = series.style, series.marker_size * size.marker_size
+    shared: Any = {"color": style.colour, "zorder": height, "in_layout": False}
+    shared["gid"] = group_id("marks", series.tracker)
+    if series.is_area:
+        axes.fill(series.x, series.y, linewidth=0, **shared)
+        return None
+    is_hollow = style.fill == "none"  # White hides the line under it, and no fill would not.
+    line = Line2D(
+        np.atleast_1d(series.x),
+        np.atleast_1d(series.y),
+        label=series.legend,
+        linewidth=series.line_width * size.line_width,
+        linestyle=(0, style.dashes) if style.dashes and series.line_width else "-",
+        marker=style.marker if marker_size else "",
+        markevery=series.marked,
+        markersize=marker_size,
+        markeredgewidth=marker_size / 6,
+        fillstyle="full" if is_hollow else style.fill,
+        markerfacecolor=PAPER if is_hollow else style.colour,
+        markerfacecoloralt=PAPER,
+        **shared,
+    )
+    return axes.add_line(line)

@@ -1,0 +1,70 @@
+"""What tables and plots call things, and how they write figures."""
+
+from trackbench.evaluation.leaderboard import Leaderboard
+from trackbench.scoring.declarations import Metric
+
+ATTRIBUTES = {
+    "ARC": "aspect ratio change",
+    "BC": "background clutter",
+    "CM": "camera motion",
+    "DEF": "deformation",
+    "FM": "fast motion",
+    "FOC": "full occlusion",
+    "IPR": "in-plane rotation",
+    "IV": "illumination variation",
+    "LR": "low resolution",
+    "MB": "motion blur",
+    "OCC": "occlusion",
+    "OPR": "out-of-plane rotation",
+    "OV": "out of view",
+    "POC": "partial occlusion",
+    "SOB": "similar object",
+    "SV": "scale variation",
+    "VC": "viewpoint change",
+}
+EXPERIMENTS = {
+    "ope": "one-pass evaluation",
+    "tre": "temporal robustness evaluation",
+    "sre": "spatial robustness evaluation",
+    "realtime": "real-time experiment",
+}
+
+
+def dataset_name(board: Leaderboard) -> str:
+    """Return a benchmark's name as papers write it, or that of a user's own dataset."""
+    benchmark = board.dataset.benchmark
+    return benchmark.title if benchmark.title and not benchmark.is_synthetic else board.dataset.title
+
+
+def short_caption(board: Leaderboard) -> str:
+    """Name the dataset, with the experiment and the number of sequences if they are unusual."""
+    name, count, full = board.experiment.name, len(board.sequences), board.dataset.full_size
+    parts = [dataset_name(board)]
+    if name != board.dataset.benchmark.experiment:
+        parts.append(_experiment(name))
+    if 0 < count < full:
+        parts.append(f"{count} of {full} sequences")
+    return ", ".join(parts)
+
+
+def caption(board: Leaderboard) -> str:
+    """Say all that a leaderboard's title says, with proper names in place of those that one types."""
+    conditions = board.title.removeprefix(f"{board.dataset.title}, {board.experiment.name}")
+    return f"{dataset_name(board)}, {_experiment(board.experiment.name)}{conditions}"
+
+
+def figure_text(value: float, metric: Metric, is_percent: bool = False) -> str:
+    """Write a figure for people.
+
+    Example:
+        >>> auc = Metric("auc", "AUC", is_share=True)
+        >>> figure_text(0.6543, auc), figure_text(0.6543, auc, is_percent=True)
+        ('0.654', '65.4')
+    """
+    if is_percent and metric.is_share:
+        return f"{100 * value:z.{max(metric.decimals - 2, 0)}f}"
+    return f"{value:z.{metric.decimals}f}"
+
+
+def _experiment(name: str) -> str:
+    return EXPERIMENTS.get(name, f"{name} experiment")
