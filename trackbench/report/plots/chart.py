@@ -1,6 +1,5 @@
 """What a plot shows, in the units of its data. Its size and its format are decided later."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -20,7 +19,7 @@ class Axis:
     start: float
     end: float
     is_logarithmic: bool = False
-    ticks: Sequence[float] | None = None
+    ticks: range | None = None
 
 
 @dataclass(frozen=True)
@@ -59,36 +58,51 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Grid:
+    """What a plot is drawn on: two axes, or `rows` along one, or `spokes` around the origin.
+
+    Attributes:
+        shaded: A range of x.
+        spokes: Their names and ranges, clockwise from the top. Their length is 1.
+    """
+
+    x: Axis
+    y: Axis
+    shaded: tuple[float, float] | None = None
+    rows: tuple[Row, ...] = ()
+    spokes: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def words(self) -> str:
+        """Its text in one string, to choose fonts by."""
+        names = [*(row.name for row in self.rows), *(name for name, _ in self.spokes)]
+        return "".join([self.x.label, self.y.label, *names])
+
+
+@dataclass(frozen=True)
 class Chart:
-    """A plot. It has two axes, or `rows` along one, or `spokes` of length 1 around the origin.
+    """A plot.
 
     Attributes:
         series: In the order of the legend. The earlier ones are drawn over the later.
         remark: What the reader must know of this plot, such as who is left out.
-        shaded: A range of x.
-        spokes: Their names and ranges, clockwise from the top.
         attribute: The attribute whose sequences it is confined to, if any.
     """
 
     name: str
     title: str
-    x: Axis
-    y: Axis
+    grid: Grid
     series: list[Series]
     legend_title: str = ""
     subtitle: str = ""
     remark: str = ""
-    shaded: tuple[float, float] | None = None
-    rows: Sequence[Row] = ()
-    spokes: Sequence[tuple[str, str]] = ()
     attribute: str | None = None
 
     @property
     def words(self) -> str:
-        """All of its text in one string, to choose fonts by."""
-        texts = [self.title, self.subtitle, self.legend_title, self.x.label, self.y.label]
-        texts += [one.legend for one in self.series] + [row.name for row in self.rows]
-        return "".join([*texts, *(name for name, _ in self.spokes)])
+        """Its text in one string, to choose fonts by."""
+        texts = [self.title, self.subtitle, self.legend_title, self.grid.words]
+        return "".join([*texts, *(one.legend for one in self.series)])
 
 
 def group_id(part: str, tracker: str | None) -> str | None:
@@ -103,7 +117,7 @@ def group_id(part: str, tracker: str | None) -> str | None:
 
 def row_axis(count: int) -> Axis:
     """Return the y axis for rows, which count from 0 at the top."""
-    return Axis("", count - 0.4, -0.6, ticks=())
+    return Axis("", count - 0.4, -0.6, ticks=range(0))
 
 
 def score_axis(label: str, scores: list[float]) -> Axis:

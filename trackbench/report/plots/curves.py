@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trackbench.report.plots.chart import Axis, Chart
+from trackbench.report.plots.chart import Axis, Chart, Grid
 from trackbench.report.plots.lineup import Lineup, ranked
 from trackbench.report.wording import ATTRIBUTES
 from trackbench.scoring.declarations import CurvePlot
@@ -45,13 +45,6 @@ def curves(lineup: Lineup, plot: CurvePlot, attribute: str | None = None) -> Cha
         return None
     x, y = np.concatenate(xs), np.concatenate(ys)
     low, high = plot.x_limits or (x.min(), x.max())
-    return Chart(
-        name,
-        title,
-        Axis(plot.x_label, low, high if high > low else low + 1),
-        Axis(plot.y_label, min(y.min(), 0), max(y.max(), 1)),
-        series,
-        metric.heading,
-        shaded=plot.shaded,
-        attribute=attribute,
-    )
+    across = Axis(plot.x_label, low, high if high > low else low + 1)
+    grid = Grid(across, Axis(plot.y_label, min(y.min(), 0), max(y.max(), 1)), plot.shaded)
+    return Chart(name, title, grid, series, metric.heading, attribute=attribute)

@@ -2,6 +2,7 @@
 
 import io
 import math
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -14,8 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from trackbench.report.plots import fonts
-from trackbench.report.plots.chart import GRID, PAPER, SHADE, Chart, Series, group_id
-from trackbench.report.plots.layout import lay_out
+from trackbench.report.plots.chart import GRID, PAPER, SHADE, Chart, Grid, Series, group_id
+from trackbench.report.plots.layout import framed, lay_out
 from trackbench.report.plots.radar import directions
 from trackbench.report.plots.sizes import Size
 
@@ -46,10 +47,44 @@ class PlotFigure(Figure):
         return file.getvalue()
 
 
-def figure_of(chart: Chart, size: Size, renderer: RendererBase | None = None) -> Figure:
-    """Return a figure with one pair of axes. `renderer` measures its words."""
+def figure_of(chart: Chart, size: Size) -> Figure:
+    """Return a new figure with one pair of axes."""
+    return Blank(chart.grid, size).filled(chart)
+
+
+class Blank:
+    """A figure with labelled axes, for one chart after another. `renderer` measures its words."""
+
+    def __init__(self, grid: Grid, size: Size, renderer: RendererBase | None = None) -> None:
+        with matplotlib.rc_context(_settings(grid.words, size)):
+            self._size, self._figure = size, PlotFigure(dpi=size.dpi, layout="none")
+            self._renderer = renderer or FigureCanvasAgg(self._figure).get_renderer()
+            self._axes = axes = self._figure.add_axes((0, 0, 1, 1))
+            axes.set(xlim=(grid.x.start, grid.x.end), ylim=(grid.y.start, grid.y.end))
+            if grid.spokes:
+                _name_spokes(axes, grid, size)
+            else:
+                _set_axes(axes, grid, size)
+            self._frame = framed(axes, grid, size, self._renderer)
+        self._lasting = set(axes.get_children())
+
+    def filled(self, chart: Chart) -> Figure:
+        """Return the figure, with this chart in place of the last."""
+        axes, size = self._axes, self._size
+        for artist in set(axes.get_children()) - self._lasting:
+            artist.remove()
+        with matplotlib.rc_context(_settings(chart.words, size)):
+            lines = [
+                _draw(axes, series, size, 2.9 if series.is_highlighted else 2 + 0.4 / place)
+                for place, series in enumerate(chart.series, start=1)
+            ]
+            lay_out(axes, replace(self._frame), chart, lines, size, self._renderer)
+        return self._figure
+
+
+def _settings(words: str, size: Size) -> Any:
     looks = {
-        "font.family": fonts.families(chart.words),
+        "font.family": fonts.families(words),
         "font.size": size.small_text,
         "axes.labelsize": size.label_text,
         "axes.titlesize": size.title_text,
@@ -62,24 +97,11 @@ def figure_of(chart: Chart, size: Size, renderer: RendererBase | None = None) ->
         looks[f"{name}.labelsize"] = size.small_text
         looks[f"{name}.major.size"] = looks[f"{name}.major.pad"] = 0.3 * size.small_text
         looks[f"{name}.major.width"] = looks["axes.linewidth"]
-    with matplotlib.rc_context(SETTINGS | looks):
-        figure = PlotFigure(dpi=size.dpi, layout="none")
-        axes = figure.add_axes((0, 0, 1, 1))
-        axes.set(xlim=(chart.x.start, chart.x.end), ylim=(chart.y.start, chart.y.end))
-        if chart.spokes:
-            _name_spokes(axes, chart, size)
-        else:
-            _set_axes(axes, chart, size)
-        lines = [
-            _draw(axes, series, size, height=2.9 if series.is_highlighted else 2 + 0.5 / place)
-            for place, series in enumerate(chart.series, start=1)
-        ]
-        lay_out(axes, chart, lines, size, renderer or FigureCanvasAgg(figure).get_renderer())
-    return figure
+    return SETTINGS | looks
 
 
-def _set_axes(axes: Axes, chart: Chart, size: Size) -> None:
-    x, room = chart.x, size.width or math.inf
+def _set_axes(axes: Axes, grid: Grid, size: Size) -> None:
+    x, room = grid.x, size.width or math.inf
     most_steps = 6 if room > 150 else 3
     axes.xaxis.set_major_locator(MaxNLocator(most_steps, steps=ROUND_STEPS))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
@@ -93,22 +115,22 @@ def _set_axes(axes: Axes, chart: Chart, size: Size) -> None:
     if x.ticks is not None:
         axes.set_xticks(x.ticks[:: 1 + len(x.ticks) // (2 * most_steps)])
     axes.grid(visible=True)
-    if chart.shaded:
-        axes.axvspan(*np.clip(chart.shaded, x.start, x.end), color=SHADE, zorder=0)
-    if chart.rows:
-        names = [fonts.wrapped(row.name, size.small_text, NAME_SHARE * room) for row in chart.rows]
+    if grid.shaded:
+        axes.axvspan(*np.clip(grid.shaded, x.start, x.end), color=SHADE, zorder=0)
+    if grid.rows:
+        names = [fonts.wrapped(row.name, size.small_text, NAME_SHARE * room) for row in grid.rows]
         axes.set_yticks(range(len(names)), names)
-    for y, row in enumerate(chart.rows):
+    for y, row in enumerate(grid.rows):
         axes.get_yticklabels()[y].set_gid(group_id("words", row.tracker))
         note = fonts.wrapped(row.note, size.small_text, NOTE_SHARE * room)
         text = axes.text(1.03, y, note, transform=axes.get_yaxis_transform(), va="center")
         text.set_gid(group_id("words", row.tracker))
 
 
-def _name_spokes(axes: Axes, chart: Chart, size: Size) -> None:
+def _name_spokes(axes: Axes, grid: Grid, size: Size) -> None:
     room, gap = size.width or math.inf, size.marker_size + 0.3 * size.small_text
     axes.set_axis_off()
-    for (name, scores), (x, y) in zip(chart.spokes, directions(len(chart.spokes)), strict=False):
+    for (name, scores), (x, y) in zip(grid.spokes, directions(len(grid.spokes)), strict=False):
         words = fonts.wrapped(name, size.small_text, SPOKE_SHARE * room)
         axes.annotate(
             f"{words}\n{scores}" if room >= NARROWEST_WITH_RANGES else words,

@@ -1,13 +1,15 @@
 """Render charts as PNG, PDF and SVG, on several cores."""
 
 import io
+import math
 import multiprocessing
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,10 +19,10 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from trackbench.report.plots import fonts
+from trackbench.report.plots import plain_text
 from trackbench.report.plots.chart import PAPER, Chart
-from trackbench.report.plots.figure import SETTINGS, figure_of
-from trackbench.report.plots.recording import PLAIN_CHARACTERS, Recording, Replay
+from trackbench.report.plots.figure import SETTINGS, Blank
+from trackbench.report.plots.recording import Recording, Replay
 from trackbench.report.plots.sizes import Size
 
 CHARTS_PER_JOB = 3  # Fewer do not pay for a process.
@@ -33,35 +35,44 @@ METADATA: Any = {
 
 def rendered(
     charts: Sequence[Chart], size: Size, formats: Sequence[str], jobs: int
-) -> Iterator[dict[str, bytes]]:
-    """Yield each chart's files, by format."""
+) -> list[dict[str, bytes]]:
+    """Return each chart's files, by format."""
+    jobs = max(min(jobs, len(charts) // CHARTS_PER_JOB), 1)
+    most, batches = math.ceil(len(charts) / jobs), []
+    for _, group in groupby(charts, lambda chart: chart.grid):  # Such as one for each attribute.
+        alike = list(group)
+        batches += [alike[first : first + most] for first in range(0, len(alike), most)]
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        font = _small_font(Path(folder)) if "pdf" in formats else None
-        render = partial(_files, size=size, formats=formats, pdf_font=font)
-        if (jobs := min(jobs, len(charts) // CHARTS_PER_JOB)) > 1:
-            with ProcessPoolExecutor(jobs, initializer=_end_with_parent) as pool:
-                yield from pool.map(render, charts)
-        else:
-            yield from map(render, charts)
+        font = plain_text.write_font(Path(folder)) if "pdf" in formats else None
+        render = partial(_render_alike, size=size, formats=formats, pdf_font=font)
+        if jobs == 1:
+            return list(chain.from_iterable(map(render, batches)))
+        with ProcessPoolExecutor(jobs, initializer=_end_with_parent) as pool:
+            return list(chain.from_iterable(pool.map(render, batches)))
 
 
-def _files(
-    chart: Chart, size: Size, formats: Sequence[str], pdf_font: Path | None
-) -> dict[str, bytes]:
-    recording, files = Recording(size.dpi), {}
-    with matplotlib.rc_context(SETTINGS | {"svg.hashsalt": chart.name}), warnings.catch_warnings():
+def _render_alike(
+    charts: list[Chart], size: Size, formats: Sequence[str], pdf_font: Path | None
+) -> list[dict[str, bytes]]:
+    """Render charts that share their axes."""
+    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The gallery says that once.
-        figure = figure_of(chart, size, recording)
-        figure.draw(recording)
-        for name in formats:
-            page = Figure(tuple(figure.get_size_inches()), size.dpi, facecolor=PAPER, layout="none")
-            page.add_artist(Replay(recording, pdf_font if name == "pdf" else None))
-            if name == "png":
-                files[name] = _png(page)
-            else:
-                page.savefig(file := io.BytesIO(), format=name, metadata=METADATA[name])
-                files[name] = file.getvalue()
+        recording, files = Recording(size.dpi), []
+        blank = Blank(charts[0].grid, size, recording)
+        for chart in charts:
+            matplotlib.rcParams["svg.hashsalt"] = chart.name
+            recording.record(blank.filled(chart))
+            files.append({name: _file(recording, name, pdf_font) for name in formats})
     return files
+
+
+def _file(recording: Recording, format: str, pdf_font: Path | None) -> bytes:
+    page = Figure(recording.inches, recording.dpi, facecolor=PAPER, layout="none")
+    page.add_artist(Replay(recording, pdf_font if format == "pdf" else None))
+    if format == "png":
+        return _png(page)
+    page.savefig(file := io.BytesIO(), format=format, metadata=METADATA[format])
+    return file.getvalue()
 
 
 def _png(page: Figure) -> bytes:
@@ -72,23 +83,6 @@ def _png(page: Figure) -> bytes:
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     image.save(file, "png", compress_level=1, compress_type=3, dpi=(page.dpi, page.dpi))
     return file.getvalue()
-
-
-def _small_font(folder: Path) -> Path:
-    """Write the usual font with only its plain characters.
-
-    Each PDF embeds part of a font, and taking that from the whole one costs more than its drawing.
-    """
-    from fontTools import subset
-
-    options = subset.Options(hinting=False, notdef_outline=True, legacy_kern=True)
-    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
-    with subset.load_font(str(fonts.USUAL), options) as font:
-        subsetter = subset.Subsetter(options)
-        subsetter.populate(text="".join(PLAIN_CHARACTERS))
-        subsetter.subset(font)
-        font.save(path := folder / fonts.USUAL.name)
-    return path
 
 
 def _end_with_parent() -> None:

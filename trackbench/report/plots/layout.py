@@ -18,7 +18,7 @@ from matplotlib.transforms import Bbox
 
 from trackbench.core.regions import Floats
 from trackbench.report.plots import fonts
-from trackbench.report.plots.chart import GRID, Chart, group_id
+from trackbench.report.plots.chart import GRID, Chart, Grid, group_id
 from trackbench.report.plots.sizes import POINTS_PER_INCH, SCREEN_AXES_WIDTH, Size
 
 LINE_HEIGHT, ROW_GAP, PADDING, COLUMN_GAP = 1.25, 0.7, 0.35, 1.0  # in units of the text's size
@@ -60,21 +60,20 @@ class Frame:
 
 
 def lay_out(
-    axes: Axes, chart: Chart, lines: list[Line2D | None], size: Size, renderer: RendererBase
+    axes: Axes, frame: Frame, chart: Chart, lines: list[Line2D | None], size: Size, renderer: RendererBase
 ) -> None:
-    """Add the words around the axes and the legend. `lines` are those of the chart's series."""
-    frame = _frame(axes, chart, size, renderer)
+    """Add the title and the legend, and room for them. `lines` are those of the series."""
     _add_title(axes, chart, frame, size)
     frame.apply(axes)
     legend = _legend(axes, chart, lines, size)
     extent = _in_points(legend.get_window_extent(renderer), size).size
-    may_be_inside = not (size.has_legend_below or chart.spokes or chart.rows)
+    may_be_inside = not (size.has_legend_below or chart.grid.spokes or chart.grid.rows)
     if may_be_inside and (place := _free_place(axes, extent, size)):
         legend.set_loc(place)
         return
 
     count, gap = len(legend.get_texts()), 0.6 * size.small_text
-    if is_below := bool(size.width or chart.rows):
+    if is_below := bool(size.width or chart.grid.rows):
         columns = max(int(frame.full_width / (extent[0] + COLUMN_GAP * size.small_text)), 1)
     else:
         columns = math.ceil(count / ROWS_BESIDE)
@@ -94,18 +93,18 @@ def lay_out(
     frame.apply(axes)
 
 
-def _frame(axes: Axes, chart: Chart, size: Size, renderer: RendererBase) -> Frame:
+def framed(axes: Axes, grid: Grid, size: Size, renderer: RendererBase) -> Frame:
     """Label the axes, and measure the room that their words need."""
     frame = Frame(0.7 * size.width if size.width else SCREEN_AXES_WIDTH, size.axes_height)
-    if chart.rows:
+    if grid.rows:
         texts = [*axes.get_yticklabels(), *axes.texts]
         lines = 1 + max(text.get_text().count("\n") for text in texts)
         pitch = (LINE_HEIGHT * lines + ROW_GAP) * size.small_text
-        frame.height = pitch * abs(chart.y.end - chart.y.start)
-    elif chart.spokes:
+        frame.height = pitch * abs(grid.y.end - grid.y.start)
+    elif grid.spokes:
         frame.width = frame.height
-    axes.set_xlabel(fonts.wrapped(chart.x.label, size.label_text, size.inner_width))
-    axes.set_ylabel(fonts.wrapped(chart.y.label, size.label_text, frame.height + size.label_text))
+    axes.set_xlabel(fonts.wrapped(grid.x.label, size.label_text, size.inner_width))
+    axes.set_ylabel(fonts.wrapped(grid.y.label, size.label_text, frame.height + size.label_text))
     for _ in range(2 if size.width else 1):  # The words move a little when the axes change size.
         frame.apply(axes)
         words = axes.get_tightbbox(renderer, for_layout_only=True, bbox_extra_artists=axes.texts)
@@ -115,7 +114,7 @@ def _frame(axes: Axes, chart: Chart, size: Size, renderer: RendererBase) -> Fram
         frame.right, frame.top = outer.max - inner.max + size.margin
         if size.width:
             frame.width = size.width - frame.left - frame.right
-    if chart.spokes and size.width:
+    if grid.spokes and size.width:
         frame.height = min(frame.width, 1.2 * size.axes_height)
         spare = (frame.width - frame.height) / 2
         frame.left, frame.width, frame.right = frame.left + spare, frame.height, frame.right + spare
@@ -132,10 +131,10 @@ def _add_title(axes: Axes, chart: Chart, frame: Frame, size: Size) -> None:
         offset: Any = {"xycoords": "axes fraction", "textcoords": "offset points"}
         axes.annotate(text, place, (0, above), ha="center", va="bottom", **offset)
         above += _height(text, size.small_text)
-    if text := fonts.wrapped(chart.title, size.title_text, most):
-        x = _centre(text, size.title_text, frame, size)
-        axes.set_title(text, x=x, y=1, pad=above, va="bottom")
-        above += _height(text, size.title_text)
+    text = fonts.wrapped(chart.title, size.title_text, most)
+    x, family = _centre(text, size.title_text, frame, size), fonts.families(text)
+    axes.set_title(text, x=x, y=1, pad=above, va="bottom", family=family)
+    above += _height(text, size.title_text) if text else 0
     frame.top = above + size.margin
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from trackbench.evaluation.leaderboard import Leaderboard, budget_text
-from trackbench.report.plots.chart import INK, Axis, Chart, Row, Series, row_axis, score_axis
+from trackbench.report.plots.chart import INK, Axis, Chart, Grid, Row, Series, row_axis, score_axis
 from trackbench.report.plots.lineup import Lineup, ranked
 from trackbench.report.styles import Style
 from trackbench.report.wording import caption
@@ -29,7 +29,7 @@ def scatter(lineup: Lineup, plot: ScatterPlot) -> Chart | None:
     if not series:
         return None
     axes = score_axis(plot.x_label, xs), score_axis(plot.y_label, ys)
-    return Chart(plot.name, plot.title, *axes, series, f"{up.heading}, {across.heading}")
+    return Chart(plot.name, plot.title, Grid(*axes), series, f"{up.heading}, {across.heading}")
 
 
 def ranking(lineup: Lineup, plot: RankingPlot, seed: int) -> Chart | None:
@@ -53,7 +53,7 @@ def ranking(lineup: Lineup, plot: RankingPlot, seed: int) -> Chart | None:
     label = f"{metric.heading}, with 95% interval" if bars else plot.y_label
     x = Axis("Rank", last + 0.7, 0.3, ticks=ticks)
     y = Axis(label, HEADROOM * min(heights), HEADROOM * max(heights) or 1)
-    return Chart(plot.name, plot.title, x, y, points + bars, metric.heading)
+    return Chart(plot.name, plot.title, Grid(x, y), points + bars, metric.heading)
 
 
 def paired(
@@ -85,4 +85,5 @@ def paired(
         rows.append(Row(before.label, lineup.name(before), note))
     highest = max(entry.primary_score for pair in pairs for entry in pair)
     axes = Axis(plot.x_label, 0, HEADROOM * highest or 1), row_axis(len(rows))
-    return Chart(plot.name, plot.title, *axes, series, subtitle=caption(second), rows=rows)
+    grid = Grid(*axes, rows=tuple(rows))
+    return Chart(plot.name, plot.title, grid, series, subtitle=caption(second))

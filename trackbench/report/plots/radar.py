@@ -3,7 +3,7 @@
 import numpy as np
 
 from trackbench.core.regions import Floats
-from trackbench.report.plots.chart import GRID, Axis, Chart, Series
+from trackbench.report.plots.chart import GRID, Axis, Chart, Grid, Series
 from trackbench.report.plots.lineup import Lineup, ranked
 from trackbench.report.styles import Style
 
@@ -50,10 +50,8 @@ def radar(lineup: Lineup, by: str) -> Chart | None:
     return Chart(
         "radar",
         f"{metric.heading} by {by}",
-        Axis("", -1, 1),
-        Axis("", -1, 1),
+        Grid(Axis("", -1, 1), Axis("", -1, 1), spokes=tuple(zip(names, ranges, strict=True))),
         series,
         f"{metric.heading} overall",
         remark=f"{left_out} unranked left out" if left_out else "",
-        spokes=list(zip(names, ranges, strict=True)),
     )

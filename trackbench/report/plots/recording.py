@@ -4,19 +4,18 @@ Most of the time that `savefig` takes goes to placing ticks and words, which is 
 """
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Affine2D, Transform
 
-from trackbench.report.plots import fonts
+from trackbench.report.plots import fonts, plain_text
 from trackbench.report.plots.sizes import POINTS_PER_INCH
-
-PLAIN_CHARACTERS = frozenset([*map(chr, range(32, 127)), *"–−→"])
 
 
 class Recording(RendererBase):
@@ -27,9 +26,15 @@ class Recording(RendererBase):
 
     def __init__(self, dpi: float) -> None:
         super().__init__()
-        self.dpi = dpi
-        self.steps: list[Callable[[Replay], None]] = []
+        self.dpi, self.inches = dpi, (0.0, 0.0)
+        self.steps: list[tuple[Callable[..., None], tuple[Any, ...]]] = []
         self._group_ids: list[str | None] = []
+
+    def record(self, figure: Figure) -> None:
+        """Keep this figure in place of the last."""
+        self.inches = figure.get_figwidth(), figure.get_figheight()
+        self.steps.clear()
+        figure.draw(self)
 
     def points_to_pixels(self, points: Any) -> Any:
         return points * self.dpi / POINTS_PER_INCH
@@ -37,43 +42,46 @@ class Recording(RendererBase):
     def flipy(self) -> bool:
         return False
 
+    def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> Any:
+        if plain_text.covers(s, prop):
+            return plain_text.extent(s, self.points_to_pixels(prop.get_size()))
+        return super().get_text_width_height_descent(s, prop, ismath)
+
     def open_group(self, s: str, gid: str | None = None) -> None:
         self._group_ids.append(gid)
         if gid:
-            self.steps.append(lambda replay: replay.renderer.open_group(s, gid))
+            self.steps.append((Replay.open_group, (s, gid)))
 
     def close_group(self, s: str) -> None:
         if self._group_ids.pop():
-            self.steps.append(lambda replay: replay.renderer.close_group(s))
+            self.steps.append((Replay.close_group, (s,)))
 
     def draw_path(self, gc: Any, path: Any, transform: Any, rgbFace: Any = None) -> None:
-        self._keep(Replay.draw_path, gc, path=path, place=transform.frozen(), fill=rgbFace)
+        self._keep(Replay.draw_path, gc, path, transform.frozen(), rgbFace)
 
-    def draw_markers(
-        self, gc: Any, marker_path: Any, marker_trans: Any, path: Any, trans: Any, rgbFace: Any = None
-    ) -> None:
-        marker = marker_path, marker_trans.frozen()
-        self._keep(Replay.draw_markers, gc, marker=marker, path=path, place=trans.frozen(), fill=rgbFace)
+    def draw_markers(self, gc: Any, *arguments: Any) -> None:  # type: ignore[override]
+        marker, size, path, place, fill = arguments
+        self._keep(Replay.draw_markers, gc, marker, size.frozen(), path, place.frozen(), fill)
 
-    def draw_text(self, gc: Any, x: Any, y: Any, s: Any, prop: Any, angle: Any, *_: Any, **__: Any) -> None:
-        self._keep(Replay.draw_text, gc, start=(x, y), text=s, font=prop, angle=angle)
+    def draw_text(self, gc: Any, *arguments: Any, **_: Any) -> None:  # type: ignore[override]
+        self._keep(Replay.draw_text, gc, *arguments)
 
-    def _keep(self, step: Callable[..., None], gc: GraphicsContextBase, **arguments: Any) -> None:
+    def _keep(self, step: Callable[..., None], gc: GraphicsContextBase, *arguments: Any) -> None:
         style = GraphicsContextBase()  # Artists go on changing theirs.
         style.copy_properties(gc)
         style.set_clip_rectangle(None)
         style.set_clip_path(None)
-        self.steps.append(partial(step, style=style, **arguments))
+        self.steps.append((step, (style, *arguments)))
 
 
 class Replay(Artist):
     """Draws a recording on the renderer of the figure that it is added to.
 
     Args:
-        pdf_font: For a PDF, a copy of the usual font with only the `PLAIN_CHARACTERS`.
+        pdf_font: For a PDF, the file that `plain_text.write_font` made.
     """
 
-    renderer: RendererBase
+    _renderer: RendererBase
     _scale: Transform
 
     def __init__(self, recording: Recording, pdf_font: Path | None = None) -> None:
@@ -81,32 +89,49 @@ class Replay(Artist):
         self._recording, self._pdf_font = recording, pdf_font
 
     def draw(self, renderer: RendererBase) -> None:
-        self.renderer = renderer
-        self._scale = Affine2D().scale(renderer.points_to_pixels(POINTS_PER_INCH / self._recording.dpi))
-        for step in self._recording.steps:
-            step(self)
+        factor = renderer.points_to_pixels(POINTS_PER_INCH / self._recording.dpi)
+        self._renderer, self._scale = renderer, Affine2D().scale(factor)
+        for step, arguments in self._recording.steps:
+            step(self, *arguments)
 
-    def draw_path(self, style: Any, path: Any, place: Transform, fill: Any) -> None:
-        self.renderer.draw_path(self._pen(style), path, place + self._scale, fill)
+    def open_group(self, kind: str, gid: str) -> None:
+        self._renderer.open_group(kind, gid)
 
-    def draw_markers(self, style: Any, marker: Any, path: Any, place: Transform, fill: Any) -> None:
-        shape, size = marker
-        scale = self._scale
-        self.renderer.draw_markers(self._pen(style), shape, size + scale, path, place + scale, fill)
+    def close_group(self, kind: str) -> None:
+        self._renderer.close_group(kind)
 
-    def draw_text(self, style: Any, start: Any, text: str, font: Any, angle: float) -> None:
-        renderer, (x, y) = self.renderer, self._scale.transform(start)
+    def draw_path(self, style: Any, path: Any, place: Any, fill: Any) -> None:
+        self._renderer.draw_path(self._pen(style), path, self._scaled(place), fill)
+
+    def draw_markers(
+        self, style: Any, marker: Any, size: Any, path: Any, place: Any, fill: Any
+    ) -> None:
+        pen, size, place = self._pen(style), self._scaled(size), self._scaled(place)
+        self._renderer.draw_markers(pen, marker, size, path, place, fill)
+
+    def draw_text(self, style: Any, x: float, y: float, text: str, font: Any, angle: float) -> None:
+        renderer, pen, is_plain = self._renderer, self._pen(style), plain_text.covers(text, font)
+        x, y = self._scale.transform((x, y))
+        if is_plain and isinstance(renderer, RendererAgg):
+            place = Affine2D().scale(renderer.points_to_pixels(font.get_size())).rotate_deg(angle)
+            pen.set_linewidth(0)
+            pen.set_snap(False)
+            renderer.draw_path(pen, plain_text.outline(text), place.translate(x, y), pen.get_rgb())
+            return
         if renderer.flipy():
             y = renderer.get_canvas_width_height()[1] - y
+        if self._pdf_font and is_plain:
+            font = FontProperties(fname=self._pdf_font, size=font.get_size())
         if self._pdf_font and not fonts.is_usual(text):
             # As outlines, since matplotlib cannot embed every kind of font in a PDF.
-            RendererBase.draw_text(renderer, self._pen(style), x, y, text, font, angle)
-            return
-        if self._pdf_font and font.get_weight() in (400, "normal") and PLAIN_CHARACTERS >= set(text):
-            font = FontProperties(fname=self._pdf_font, size=font.get_size())
-        renderer.draw_text(self._pen(style), x, y, text, font, angle)
+            RendererBase.draw_text(renderer, pen, x, y, text, font, angle)
+        else:
+            renderer.draw_text(pen, x, y, text, font, angle)
+
+    def _scaled(self, transform: Any) -> Transform:
+        return Affine2D(self._scale.get_matrix() @ transform.get_matrix())
 
     def _pen(self, style: GraphicsContextBase) -> GraphicsContextBase:
-        pen = self.renderer.new_gc()
+        pen = self._renderer.new_gc()
         pen.copy_properties(style)
         return pen

@@ -4,7 +4,7 @@ import numpy as np
 
 from trackbench.evaluation.entry import Entry
 from trackbench.experiment.experiment import DEFAULT_BUDGET_MS
-from trackbench.report.plots.chart import INK, Axis, Chart, Row, Series, row_axis, score_axis
+from trackbench.report.plots.chart import INK, Axis, Chart, Grid, Row, Series, row_axis, score_axis
 from trackbench.report.plots.lineup import Lineup
 from trackbench.report.styles import Style
 
@@ -27,7 +27,7 @@ def speed_against_accuracy(lineup: Lineup, budget_ms: float | None) -> Chart | N
         series.append(Series(*ends, Style(INK, (2, 1)), legend=words, line_width=0.7))
     x = Axis("Speed (FPS)", min(speeds) / 1.5, max(speeds) * 1.5, is_logarithmic=True)
     title, remark = "Speed against accuracy", _untimed(lineup, entries)
-    return Chart("speed", title, x, y, series, f"{metric.heading}, FPS", remark=remark)
+    return Chart("speed", title, Grid(x, y), series, f"{metric.heading}, FPS", remark=remark)
 
 
 def latency(lineup: Lineup, budget_ms: float | None) -> Chart | None:
@@ -51,7 +51,8 @@ def latency(lineup: Lineup, budget_ms: float | None) -> Chart | None:
         note = f"{np.mean(1000 * entry.seconds > budget):.1%} over"
         rows.append(Row(entry.label, lineup.name(entry), note))
     axes = Axis("Time per call (ms)", edges[0], edges[-1], is_logarithmic=True), row_axis(len(rows))
-    return Chart("latency", "Latency", *axes, series, remark=_untimed(lineup, entries), rows=rows)
+    grid = Grid(*axes, rows=tuple(rows))
+    return Chart("latency", "Latency", grid, series, remark=_untimed(lineup, entries))
 
 
 def _budget(entry: Entry, budget_ms: float | None) -> float:
