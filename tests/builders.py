@@ -1,11 +1,16 @@
 """Tiny datasets and results, in memory and on disk."""
 
+from itertools import count
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from trackbench.core.sequence import Sequence
+from trackbench.experiment.calls import track
+from trackbench.experiment.job import Job
+from trackbench.plugins.config import TrackerConfig
+from trackbench.plugins.portable.loaded import LoadedTracker
 
 BOX = (10, 10, 20, 20)
 ODD_LABELS = ("=1+1", "a_b&c<script>%")
@@ -16,12 +21,28 @@ class NumberedFrames:
 
     path = Path("memory")
 
+    def __init__(self, size):
+        self.shape, self.decoded = (size[1], size[0], 3), 0
+
     def read(self, start, length):
-        return (np.full((1, 1, 3), frame + 1) for frame in range(start, length))
+        return self.pick(range(start, length), length)
+
+    def pick(self, frames, length):
+        for frame in frames:
+            self.decoded += 1
+            yield np.full(self.shape, frame + 1)
 
 
 def sequence_of(truth, size=(100, 100), **fields):
-    return Sequence("s", np.array(truth, dtype=float), NumberedFrames(), stated_size=size, **fields)
+    truth = np.array(truth, dtype=float)
+    return Sequence("s", truth, NumberedFrames(size), stated_size=size, **fields)
+
+
+def run_on(tracker, sequence, experiment, seconds=0.001, number=1, cache=None):
+    """One run of a tracker object, each of whose calls seems to take `seconds`."""
+    ticks = count()
+    loaded = LoadedTracker(TrackerConfig(":T").plan(), tracker, lambda: next(ticks) * seconds)
+    return track(loaded, Job(sequence, experiment, number), cache=cache)
 
 
 def write(path, text):

@@ -45,11 +45,15 @@ NAMINGS = {
 }
 
 
-def sequence_named(names):
+def write_sequence(names):
     """A sequence whose images are as bright as their place in `names`."""
     write_rows("datasets/mine/a/groundtruth.txt", [BOX] * len(names))
     for index, name in enumerate(names):
         write_images("datasets/mine/a", [index], name)
+
+
+def sequence_named(names):
+    write_sequence(names)
     return open_dataset("mine").sequences[0]
 
 
@@ -84,7 +88,7 @@ NUMBERED = [f"{number:04d}.png" for number in range(1, 7)]
     ],
 )
 def test_names_with_no_sure_order_are_refused(cli, names, named):
-    sequence_named(names)
+    write_sequence(names)
     assert named in cli.refusal("run --tracker static --dataset mine")
     assert named in cli("data check mine", status=1).stdout
     assert named in cli.refusal("track datasets/mine/a --tracker static --box 1,1,5,5")

@@ -1,25 +1,14 @@
 import numpy as np
 import pytest
-from trackbench.experiment.protocols import EXPERIMENTS
 
-from builders import BOX, sequence_of
+from builders import BOX, run_on, sequence_of
+from trackbench import BENCHMARKS
 from trackbench.errors import TrackerError
-from trackbench.experiment.calls import track
 from trackbench.experiment.repetitions import needs_another_run
-from trackbench.experiment.starts import SRE_RUNS, Start, perturbed, temporal_starts
+from trackbench.experiment.starts import SRE_RUNS, perturbed, temporal_starts
 
+EXPERIMENTS = {one.experiment.name: one.experiment for one in BENCHMARKS["vot2017"].evaluations}
 FAR = (70, 70, 20, 20)
-
-
-class ScriptedClock:
-    def __init__(self, seconds_per_call):
-        self.seconds = seconds_per_call
-
-    def start(self, frame):
-        pass
-
-    def stop(self):
-        return self.seconds
 
 
 class Scripted:
@@ -38,8 +27,8 @@ class Scripted:
 
 
 def run(tracker, experiment, truth, seconds=0.001, budget_ms=None):
-    protocol = EXPERIMENTS[experiment].configured(budget_ms, None)
-    return track(tracker, sequence_of(truth), protocol, Start(), ScriptedClock(seconds))
+    configured = EXPERIMENTS[experiment].configured(budget_ms, None)
+    return run_on(tracker, sequence_of(truth), configured, seconds)
 
 
 def story(trajectory):
@@ -78,13 +67,15 @@ def test_a_slow_tracker_is_shown_fewer_frames_and_its_replies_land_late():
         *(1, 2, 3, 5, 8, 10, 13, 15)
     ]
     assert answered == [2, 3, 3, 4, 4, 4, 6, 6, 9, 9, 9, 11, 11, 14]
-    assert trajectory.dropped == 7
+    assert trajectory.counters.dropped == 7
 
 
 def test_the_default_budget_is_40_ms_and_speed_earns_no_credit():
-    assert run(Scripted(), "realtime", [BOX] * 30, seconds=0.040).dropped == 0
-    assert run(Scripted(), "realtime", [BOX] * 30, seconds=0.050).dropped == 5
-    assert run(Scripted(), "realtime", [BOX] * 30, seconds=0.050, budget_ms=50).dropped == 0
+    assert run(Scripted(), "realtime", [BOX] * 30, seconds=0.040).counters.dropped == 0
+    assert run(Scripted(), "realtime", [BOX] * 30, seconds=0.050).counters.dropped == 5
+    assert (
+        run(Scripted(), "realtime", [BOX] * 30, seconds=0.050, budget_ms=50).counters.dropped == 0
+    )
 
 
 def test_a_held_reply_can_fail_and_the_restart_counts_from_the_late_reply():
@@ -104,7 +95,7 @@ def test_silence_keeps_the_previous_box_and_cannot_dodge_a_failure(silence):
     trajectory = run(Scripted({3: silence, 4: silence}), "baseline", [BOX, BOX, BOX, FAR])
     assert story(trajectory) == "1..2"
     assert trajectory.regions[2].tolist() == [10, 10, 20, 22]
-    assert trajectory.unanswered == 2
+    assert trajectory.counters.unanswered == 2
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from trackbench.scoring.vot import tally
 
 from builders import BOX, vot_video, write_rows
 from trackbench.scoring import eao
+from trackbench.scoring.resets import frame_sums
 
 N = np.nan
 
@@ -25,7 +25,7 @@ def test_burn_in_hides_ten_frames_and_repetitions_are_averaged_per_frame():
     codes = np.full((2, 13), -1)
     codes[:, 0], codes[1, 12] = 1, 2
     overlaps = np.array([[0.1] * 10 + [0.4, 0.4, 0.9], [0.1] * 10 + [0.8, 0.8, N]])
-    counted = tally(overlaps, codes)
+    counted = frame_sums(overlaps, codes)
     assert (counted.accuracy, counted.failures) == (pytest.approx(0.7), 0.5)
 
 

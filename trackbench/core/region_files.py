@@ -92,6 +92,8 @@ def read_binary(path: Path) -> tuple[Rows, MaskList | None]:
     except (struct.error, IndexError, ValueError) as error:
         cause = error if isinstance(error, ValueError) else "the file ends early"
         raise TrackbenchError(f"{path}, frame {row + 1}: {cause}") from None
+    if offset != len(data):
+        raise TrackbenchError(f"{path} goes on after its {count:,} frames, so it is damaged")
     rows = _rows(path, others, np.arange(count) + 1)
     if not offsets:
         return rows, None
