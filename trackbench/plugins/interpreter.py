@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from trackbench.errors import TrackbenchError
+from trackbench.plugins.portable.watcher import TOOLKIT_PACKAGES
 
 TOOLKIT = Path(__file__).parents[1]
 ACTIVATE_CONDA = (
@@ -84,6 +85,5 @@ def _variables_for(python: Path) -> dict[str, str]:
 
 def _is_ours(folder: str) -> bool:
     """Tell whether a folder holds trackbench, or lies among the libraries installed for it."""
-    path = Path(os.path.abspath(folder))  # noqa: PTH100 (it must not lose `..`, as resolve would)
-    holds_toolkit = any((path / name).is_dir() for name in ("trackbench", "trackbench_trackers"))
+    holds_toolkit = any(Path(folder, name, "__init__.py").is_file() for name in TOOLKIT_PACKAGES)
     return holds_toolkit or any(map(Path(folder).is_relative_to, site.getsitepackages()))

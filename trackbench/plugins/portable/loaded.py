@@ -106,7 +106,7 @@ class LoadedTracker:
         return was_read or bool(getattr(self._tracker, "used_language", False))
 
     def score_maps(self) -> Any:
-        return getattr(self._tracker, "score_maps", None)
+        return self._attribute("score_maps", None)
 
     def describe(self) -> dict[str, Any]:
         """Return what is known of the tracker so far, in plain values."""
@@ -214,4 +214,10 @@ def _own_traceback(error: BaseException) -> str:
     report.stack[:] = [
         frame for frame in report.stack if not frame.filename.startswith(watcher.TOOLKIT_FOLDER)
     ]
-    return "".join(report.format())
+    text = "".join(report.format())
+    if isinstance(error, ModuleNotFoundError) and error.name in watcher.TOOLKIT_PACKAGES:
+        text += (
+            "The environment that --python names cannot import trackbench. Built-in trackers run "
+            "without --python; a tracker of your own needs nothing from trackbench."
+        )
+    return text

@@ -6,8 +6,10 @@ Under `--python` this file is run by the tracker's interpreter, which may have n
 
 from __future__ import annotations
 
+import inspect
 import sys
 import tempfile
+import warnings
 from collections import UserDict
 from contextlib import suppress
 from pathlib import Path
@@ -45,8 +47,12 @@ class Got10k:
         """got10k's base class, or a stand-in for it, gives `name` and `is_deterministic`."""
         return _has(tracker, "name", "is_deterministic", "init", "update")
 
-    def init(self, image: Image, box: Box) -> None:
-        self._tracker.init(self._convert(image), np.array(box))
+    def init(
+        self, image: Image, box: Box, sequence_name: str = "", sentence: str | None = None
+    ) -> None:
+        asked = _named_by(self._tracker.init, sequence_name=sequence_name, sentence=sentence)
+        self.used_language = asked.get("sentence") is not None
+        self._tracker.init(self._convert(image), np.array(box), **asked)
 
     def update(self, image: Image) -> Reply:
         reply: Reply = self._tracker.update(self._convert(image))
@@ -69,10 +75,18 @@ class Pysot:
         return _has(tracker, "init", "track") and not _has(tracker, "update")
 
     def init(
-        self, image: Image, box: Box, has_polygons: bool = False, has_masks: bool = False
+        self,
+        image: Image,
+        box: Box,
+        sequence_name: str = "",
+        sentence: str | None = None,
+        has_polygons: bool = False,
+        has_masks: bool = False,
     ) -> None:
         self._has_polygons, self._has_masks = has_polygons, has_masks
-        self._tracker.init(_as_bgr(image), list(box))
+        asked = _named_by(self._tracker.init, sequence_name=sequence_name, sentence=sentence)
+        self.used_language = asked.get("sentence") is not None
+        self._tracker.init(_as_bgr(image), list(box), **asked)
 
     def update(self, image: Image) -> Reply:
         outputs = self._tracker.track(_as_bgr(image))
@@ -92,6 +106,8 @@ class Pytracking:
         self._tracker = tracker
         self.used_language = False
         self.wants_mask = getattr(tracker, "predicts_segmentation_mask", lambda: False)()
+        # TransT and the first releases of pytracking have track(image).
+        self._takes_info = _takes_two(tracker.track)
 
     @staticmethod
     def fits(tracker: object) -> bool:
@@ -123,7 +139,8 @@ class Pytracking:
 
     def update(self, image: Image) -> Reply:
         info = {"previous_output": self._outputs, **self._names}
-        self._outputs = self._tracker.track(image, info)
+        arguments = (image, info) if self._takes_info else (image,)
+        self._outputs = self._tracker.track(*arguments)
         if self._has_masks and np.shape(self._outputs.get("segmentation")) == image.shape[:2]:
             return _reply(self._outputs["segmentation"] > MASK_THRESHOLD, self._outputs)
         box = self._outputs["target_bbox"]
@@ -152,16 +169,25 @@ def _image_from_own_loop(tracker: Any) -> object:
     def intercept(image: object, *arguments: object, **keywords: object) -> None:
         raise _FirstImage(image)
 
+    if not hasattr(tracker, "track"):
+        return None
     from unittest import mock
 
     with tempfile.TemporaryDirectory() as folder:
         file, side = Path(folder, "probe.ppm"), PROBE_SIDE_PX
         file.write_bytes(f"P6 {side} {side} 255\n".encode() + bytes(PROBE_RGB) * side**2)
         try:
-            with suppress(Exception), mock.patch.object(tracker, "init", intercept):
+            with mock.patch.object(tracker, "init", intercept):
                 tracker.track([str(file)] * 2, np.array([4.0, 4, 8, 8]))
         except _FirstImage as first:
             return first.args[0]
+        except Exception as error:
+            warnings.warn(
+                f"the tracker's track method raised {error!r} on a trial image, so it is given "
+                "PIL images, as by got10k's base class; if it wants arrays, wrap it in a class "
+                "whose init and update convert RGB",
+                stacklevel=1,
+            )
     return None
 
 
@@ -193,6 +219,22 @@ def _reply(region: object, outputs: Mapping[str, Any]) -> Reply:
         with suppress(KeyError, TypeError, ValueError, RuntimeError):
             return {"region": region, "confidence": float(outputs[key])}
     return {"region": region}
+
+
+def _named_by(function: Callable[..., Any], **offers: object) -> dict[str, object]:
+    """Return those of the `offers` that a function has a parameter for."""
+    with suppress(ValueError):  # Native code may not tell.
+        names = inspect.signature(function).parameters
+        return {name: value for name, value in offers.items() if name in names}
+    return {}
+
+
+def _takes_two(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind(None, None)
+    except TypeError:
+        return False
+    return True
 
 
 def _has(tracker: object, *names: str) -> bool:

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from trackbench.experiment.protocols import EXPERIMENTS
 
 import trackbench
 from builders import BOX, otb_video, trajectories, write
@@ -22,7 +21,7 @@ STILL = """
 """
 
 
-@pytest.mark.parametrize("experiment", EXPERIMENTS)
+@pytest.mark.parametrize("experiment", ["ope", "tre", "sre", "baseline", "unsupervised", "realtime"])
 def test_every_experiment_runs_on_the_demo_and_says_it_is_synthetic(cli, demo_root, experiment):
     options = ("--experiment", experiment, "--data", demo_root, "--sequences", "blur")
     assert "demo (synthetic)" in cli("run --tracker static --dataset demo", *options).stdout
