@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from trackbench.experiment.protocols import EXPERIMENTS
+from trackbench.catalogue.experiments import OPE
 
 from builders import BOX, otb_video, trajectories, write, write_rows
 from trackbench.store.own import OwnResults
@@ -200,7 +200,7 @@ def test_after_a_full_disk_a_rerun_completes_the_results(cli, monkeypatch, write
 
 
 def test_a_second_run_on_the_same_label_is_turned_away(cli):
-    with OwnResults(Path("results/mine/T"), EXPERIMENTS["ope"]).locked():
+    with OwnResults(Path("results/mine/T"), OPE).locked():
         assert "another run is writing" in cli.refusal(RUN)
     cli(RUN)
 

@@ -6,20 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.catalogue.experiments import OPE
+from trackbench.catalogue.dataset import Dataset
 from trackbench.catalogue.finding import open_dataset
+from trackbench.catalogue.vot_experiments import WITH_MASKS
+from trackbench.core.mask_list import MaskList
+from trackbench.core.masks import Mask
 from trackbench.core.overlap import box_overlap
-from trackbench.core.regions import Floats
-from trackbench.core.trajectory import Trajectory
+from trackbench.core.regions import Floats, enclosing_boxes
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.datasets import demo
 from trackbench.errors import TrackbenchError
 from trackbench.plugins.config import TrackerConfig
 from trackbench.runner.executors.placement import Placement
 from trackbench.runner.listener import Listener
+from trackbench.runner.replay import gaps_px
 from trackbench.runner.run import RunPlan, run_tracker
 from trackbench.store.own import OwnResults
 
 LENGTHS = {"rotation": 9, "blur": 8}
+WITH_MASK, WITH_BOX = LENGTHS
+SAME_PX = 0.5
 ON_TARGET_OVERLAP = 0.3  # A box that stays put has about 0.7 on the second frame.
 
 
@@ -35,43 +41,65 @@ def try_tracker(config: TrackerConfig, placement: Placement) -> list[Finding]:
     """Say what works and what does not, ending at the first fault that stops a run."""
     with tempfile.TemporaryDirectory() as scratch:
         demo.generate(Path(scratch, "demo"), LENGTHS)
-        dataset = open_dataset("demo", scratch)
-        both = RunPlan(config, dataset, OPE, Path(scratch, "results"), "both", placement)
-        last = replace(both, dataset=replace(dataset, chosen=dataset.chosen[-1:]), label="alone")
+        dataset = _with_first_mask(open_dataset("demo", scratch))
+        both = RunPlan(config, dataset, WITH_MASKS, Path(scratch, "results"), "both", placement)
+        last = replace(both, dataset=replace(dataset, chosen=(WITH_BOX,)), label="alone")
         try:
             runs, (alone,) = _run(both), _run(last)
         except TrackbenchError as error:
             return [Finding(False, str(error))]
-        record = OwnResults(both.folder, OPE).record()
+        record = OwnResults(both.folder, WITH_MASKS).record()
     assert record is not None
     watched = dict.fromkeys(Path(name).name for name in record.files.inputs)
     seconds = np.concatenate([run.seconds for run in runs])
     fps, python = len(seconds) / seconds.sum(), record.about["python"]
     return [
         Finding(True, f"loads and runs, at {fps:,.1f} FPS in Python {python}"),
-        _answers(sum(run.counters.unanswered for run in runs), len(seconds) - len(runs)),
+        _answers(runs),
         Finding(True, f"stored results would go stale with a change to {', '.join(watched)}"),
-        _second_box(runs[0].regions[1], dataset.sequences[0].boxes[1]),
+        _second_box(enclosing_boxes(runs[0].regions)[1], dataset.sequences[0].boxes[1]),
         _forgets(runs[-1], alone),
     ]
 
 
+def _with_first_mask(dataset: Dataset) -> Dataset:
+    """Give one sequence a mask to start from, which a tracker gets if it `wants_mask`."""
+    import cv2
+
+    sequence, pixels = dataset.sequences[0], np.zeros((demo.HEIGHT, demo.WIDTH), dtype=np.uint8)
+    cv2.fillPoly(pixels, [sequence.truth[0].reshape(-1, 2).round().astype(np.int32)], 1)
+    with_mask = replace(sequence, masks=MaskList.of({0: Mask.of_pixels(pixels > 0)}))
+    return replace(dataset, listing={**dataset.listing, WITH_MASK: lambda: with_mask})
+
+
 def _run(plan: RunPlan) -> list[Trajectory]:
-    for fault in run_tracker(plan, Listener()).faults.values():
-        raise TrackbenchError(fault)
-    store = OwnResults(plan.folder, OPE)
+    faults = run_tracker(plan, Listener()).faults
+    if list(faults) == [WITH_BOX] and faults[WITH_BOX].startswith(f"{WITH_BOX}, frame 1:"):
+        raise TrackbenchError(
+            f"{faults[WITH_BOX]}\nThis was its second init. It got a box, as it does on every "
+            "dataset of boxes, even with wants_mask"
+        )
+    if faults:
+        raise TrackbenchError(next(iter(faults.values())))
+    store = OwnResults(plan.folder, WITH_MASKS)
     return [store.runs(sequence)[0] for sequence in plan.dataset.sequences]
 
 
-def _answers(unanswered: int, updates: int) -> Finding:
-    text = f"answers {updates - unanswered} of {updates} frames"
-    if unanswered == updates:
+def _answers(runs: list[Trajectory]) -> Finding:
+    updates = sum(np.count_nonzero(run.codes != Code.INITIALISED) for run in runs)
+    answers = updates - sum(run.counters.unanswered for run in runs)
+    text = f"answers {answers} of {updates} frames"
+    if answers == 0:
         return Finding(False, f"{text}; update must return the box")
-    return Finding(True, text)
+    counts = {
+        "a mask": sum(np.count_nonzero(run.masks.rows) for run in runs if run.masks),
+        "a confidence": sum(np.count_nonzero(~np.isnan(run.confidences)) for run in runs),
+    }
+    return Finding(True, text + "".join(f", {n} with {what}" for what, n in counts.items() if n))
 
 
 def _forgets(after_another: Trajectory, alone: Trajectory) -> Finding:
-    if np.allclose(after_another.regions, alone.regions, atol=0.5):
+    if gaps_px(after_another, alone).max() <= SAME_PX:
         return Finding(True, "gives the same boxes whether or not another sequence came first")
     return Finding(
         False,

@@ -18,20 +18,26 @@ class LabelWriter:
     """Carries out a `ResumePlan`, for any number of threads.
 
     The results to be replaced stay in place until the first new run has succeeded. A tracker that
-    cannot run therefore costs nothing. `edited` names the tracker's data files that were written
-    while it ran.
+    cannot run therefore costs nothing.
+
+    Attributes:
+        record: The label's record, with all that the tracker has used so far.
+        edited: The names of the tracker's data files that have changed while it ran.
+        workers_disagree: Some worker read other contents than the record has.
     """
 
     def __init__(
         self, stores: list[OwnResults], plan: ResumePlan, replaced: ReplacedResults
     ) -> None:
         self._store, self._stores, self._replaced = stores[0], stores, replaced
-        self._record, self._to_replace = plan.record, plan.to_replace
+        self.record, self._to_replace = plan.record, plan.to_replace
         self._frames = dict(plan.frames)
         self.edited: set[str] = set()
+        self.workers_disagree = False
+        self._run_since_edit: set[str] = set()
         self._lock = threading.RLock()
-        if not self._to_replace and self._store.record() != self._record:
-            self._store.save_record(self._record)
+        if not self._to_replace and self._store.record() != self.record:
+            self._store.save_record(self.record)
 
     def begin(self, sequence: Sequence) -> dict[int, Trajectory]:
         """Return a sequence's stored runs that need not be made again, by their numbers."""
@@ -52,7 +58,7 @@ class LabelWriter:
 
     def check(self, tracker: TrackerInfo) -> None:
         """Refuse a worker whose tracker is on another device, or has chosen otherwise."""
-        if differences := self._record.differences(with_tracker(self._record, tracker)):
+        if differences := self.record.differences(with_tracker(self.record, tracker)):
             raise TrackbenchError(
                 f"a worker's results would not match the others: {'; '.join(differences)}. "
                 "Name one --device, or use workers that are alike"
@@ -62,22 +68,32 @@ class LabelWriter:
         """Take note of what a tracker used for a run, and make room for that run."""
         with self._lock:
             self.check(tracker)
-            self.edited.update(tracker.edited)
-            before = self._record
-            self._record = replace(
+            before = self.record
+            self.record = replace(
                 before,
                 files=before.files.merged(tracker.files),
                 resolved_settings={**tracker.resolved_settings, **before.resolved_settings},
             )
+            files, opened = self.record.files, tracker.files.opened
+            unlike = {name for name in opened if files.opened.get(name) not in (None, opened[name])}
+            self.workers_disagree |= bool(unlike)
+            self.edited = {*self.edited, *tracker.edited, *unlike} - set(files.outputs)
             for store in self._stores if self._to_replace else ():
                 store.set_aside(self._to_replace, self._replaced)
-            if self._to_replace or self._record != before:
-                self._store.save_record(self._record)
+            if self._to_replace or self.record != before:
+                self._store.save_record(self.record)
             self._to_replace = set()
 
     def save(self, sequence: Sequence, number: int, run: Trajectory) -> None:
+        if self.edited:
+            self._run_since_edit.add(sequence.name)
         self._store.save(sequence, number, run, self._frames[sequence.name], self._replaced)
 
     def finish(self, sequence: Sequence, count: int) -> None:
         """Declare that a sequence's first `count` runs are all that it needs."""
         self._store.finish(sequence.name, count, self._frames[sequence.name], self._replaced)
+
+    def set_aside_since_edit(self) -> int:
+        """Take out the sequences that got a run after a file was `edited`, and return how many."""
+        self._store.set_aside(self._run_since_edit, self._replaced)
+        return len(self._run_since_edit)

@@ -4,22 +4,34 @@ Files cannot tell that: a tracker may read anything, such as an environment vari
 what it reads does not matter.
 """
 
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from trackbench.core.regions import Floats, enclosing_boxes, is_present
 from trackbench.core.trajectory import Trajectory
+from trackbench.errors import TrackbenchError
 from trackbench.experiment.job import Job
 from trackbench.runner.executors.executor import Executor, TrackerInfo
 
 FEWEST_FRAMES, MOST_FRAMES, MOST_SECONDS = 10, 200, 1.0
+THOROUGH_SECONDS = 30
 SAME_PX = 0.01  # Rounding in the last bits stays well below this.
 OTHER_MACHINE_PX = 1.0
 LOST_PX = 1000.0  # stands for the gap on a frame where only one run has a region
 REPLAYS = 5  # of a tracker whose first differs from the stored run
 SPREAD_FACTOR = 3
+
+
+class StoredRun(NamedTuple):
+    """A run, and the job that makes it again."""
+
+    job: Job
+    run: Trajectory
 
 
 @dataclass(frozen=True)
@@ -38,11 +50,36 @@ class Replay:
     repeats: bool = True
     starts_alike: bool = True
 
+    @property
+    def is_same(self) -> bool:
+        return self.repeats and not self.difference
+
+
+def replay_thoroughly(executor: Executor, first: StoredRun, more: Iterable[StoredRun]) -> Replay:
+    """Make one whole run again, and then more for half a minute, or until one is not the same."""
+    deadline = time.monotonic() + THOROUGH_SECONDS
+    replayed = replay(executor, *first, is_whole=True)
+    for stored in more:
+        if not replayed.is_same or time.monotonic() > deadline:
+            break
+        replayed = replay(executor, *stored, is_whole=True)
+    return replayed
+
 
 def replay(executor: Executor, job: Job, stored: Trajectory, is_whole: bool) -> Replay:
     """Make a stored run again: all of it, or as much as takes the tracker about a second."""
     seconds = stored.seconds if job.experiment.is_real_time else None
     job = replace(job, most_frames=None if is_whole else _length(stored), recorded_seconds=seconds)
+    try:
+        return _compare(executor, job, stored)
+    except TrackbenchError as error:
+        raise type(error)(
+            "the tracker fails on a run that it has made before, so its stored results are left as "
+            f"they are.\n{error}"
+        ) from None
+
+
+def _compare(executor: Executor, job: Job, stored: Trajectory) -> Replay:
     outcome = executor.run([job])
     first = outcome.trajectories[0]
     from_stored = gaps_px(first, stored)
@@ -96,7 +133,7 @@ def _mask_sides_px(run: Trajectory) -> Floats:
 
 
 def _more_runs(executor: Executor, job: Job, first: Trajectory) -> list[Trajectory]:
-    """Return runs that show how far a tracker differs from itself, between runs or between loads."""
+    """Return runs that show how far a tracker differs from itself, between runs or loads."""
 
     def again(is_reloaded: bool) -> Trajectory:
         if is_reloaded:

@@ -13,6 +13,7 @@ from trackbench.errors import TrackbenchError
 from trackbench.experiment.experiment import Experiment
 from trackbench.plugins.config import TrackerConfig
 from trackbench.runner.executors.executor import Executor, TrackerInfo
+from trackbench.runner.listener import Listener
 from trackbench.runner.staleness import Verdict, examine
 from trackbench.store.foreign import ForeignResults
 from trackbench.store.own import OwnResults
@@ -31,13 +32,11 @@ class ResumePlan:
         record: The record for the label from now on.
         to_replace: The sequences whose stored results make way for new ones.
         frames: The digests of those sequences' frames that have been checked already.
-        notes: What the user should know.
     """
 
     record: Record
     to_replace: set[str]
     frames: dict[str, FramesDigest]
-    notes: list[str]
 
 
 def new_record(
@@ -90,6 +89,7 @@ def plan_resume(
     dataset: Dataset,
     now: Record,
     executor: Executor,
+    listener: Listener,
     force: bool,
     accept_changes: bool,
 ) -> ResumePlan:
@@ -102,23 +102,21 @@ def plan_resume(
     if now.is_object and before and before.is_object:
         force = True  # It may have changed in any way.
     to_replace = set(dataset.chosen) if force else set()
-    record, notes, frames = now, list[str](), dict[str, FramesDigest]()
+    record, frames = now, dict[str, FramesDigest]()
     for store in stores:
         if not (kept := store.sequence_names() - to_replace):
             continue
-        verdict = examine(store, now, executor, _replayable(store, dataset, kept, frames))
+        verdict = examine(store, now, executor, _replayable(store, dataset, kept, frames), listener)
         causes = verdict.differences + ([] if accept_changes else verdict.changes)
         if causes:
             raise _refusal(store, causes, _advice(verdict, kept - set(dataset.chosen), force))
         chosen = (sequence for sequence in dataset.sequences if sequence.name in kept)
         if causes := [cause for one in chosen if (cause := _changed_data(store, one, frames))]:
             raise _refusal(store, causes, "--force --sequences NAME redoes just such a sequence.")
-        if verdict.note:
-            notes.append(verdict.note)
         if store is stores[0] and before:
             record = _continued(before, now, verdict)
     stored = set().union(*(store.sequence_names() for store in stores))
-    return ResumePlan(record, to_replace & stored, frames, notes)
+    return ResumePlan(record, to_replace & stored, frames)
 
 
 def _replayable(

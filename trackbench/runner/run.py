@@ -17,8 +17,9 @@ from trackbench.runner.executors.executor import Executor
 from trackbench.runner.executors.placement import Placement, open_executors
 from trackbench.runner.label_writer import LabelWriter
 from trackbench.runner.listener import Listener
+from trackbench.runner.replay import replay_thoroughly
 from trackbench.runner.resume import new_record, plan_resume, refuse_foreign_files
-from trackbench.runner.staleness import may_round_otherwise, replay_one
+from trackbench.runner.staleness import is_rounding, stored_runs
 from trackbench.store.own import OwnResults
 from trackbench.store.replaced import ReplacedResults
 
@@ -87,22 +88,23 @@ def run_tracker(plan: RunPlan, listener: Listener) -> RunOutcome:
 
         is_object = plan.placement.built is not None
         now = new_record(config, tracker, experiment, plan.convention, is_object)
-        resume = plan_resume(stores, dataset, now, executors[0], plan.force, plan.accept_changes)
-        for note in resume.notes:
-            listener.note(note)
+        resume = plan_resume(
+            stores, dataset, now, executors[0], listener, plan.force, plan.accept_changes
+        )
+        writer = LabelWriter(stores, resume, replaced)
         dispatch = Dispatch(
             sorted(dataset.sequences, key=len),  # taken from the end, the longest first
             experiment,
             plan.convention,
             tracker.is_deterministic,
-            LabelWriter(stores, resume, replaced),
+            writer,
             listener,
             stop,
         )
         listener.began(f"{plan.label} on {dataset.name}", len(dataset.sequences))
         _drive_all(dispatch, executors, config.batch)
-        if dispatch.writer.edited and not stop.is_set():
-            _refuse_mixed_runs(plan, own, executors[0], dispatch.writer.edited)
+        if writer.edited and not stop.is_set():
+            _refuse_mixed_runs(plan, own, executors[0], writer)
     return RunOutcome(dispatch.faults, dispatch.reused)
 
 
@@ -145,17 +147,21 @@ def _drive_all(dispatch: Dispatch, executors: list[Executor], batch: int) -> Non
 
 
 def _refuse_mixed_runs(
-    plan: RunPlan, store: OwnResults, executor: Executor, edited: set[str]
+    plan: RunPlan, store: OwnResults, executor: Executor, writer: LabelWriter
 ) -> None:
-    """Make the earliest run again, to see whether files that were edited meanwhile matter."""
-    longest_first = sorted(plan.dataset.sequences, key=len)[::-1]
-    replayed = replay_one(store, plan.convention, executor, longest_first, is_whole=True)
-    if not (replayed and replayed.difference and (record := store.record())):
+    """Make runs again, the earliest first, to see whether the files edited meanwhile matter."""
+    if writer.workers_disagree:  # This executor may hold what the files were before.
+        executor.reload()
+    runs = stored_runs(store, plan.convention, sorted(plan.dataset.sequences, key=len)[::-1])
+    if (first := next(runs, None)) is None:
         return
-    if not (replayed.starts_alike and may_round_otherwise(record, replayed.tracker)):
+    replayed = replay_thoroughly(executor, first, runs)
+    if replayed.difference and not is_rounding(writer.record, replayed):
+        count = writer.set_aside_since_edit()
         raise TrackbenchError(
-            f"{', '.join(sorted(edited))} changed during the run, and {replayed.difference}. The "
-            f"results in {store.folder} are a mixture of before and after; redo them with --force"
+            f"{', '.join(sorted(writer.edited))} changed during the run, and "
+            f"{replayed.difference}. The {count} sequences that were run since have been set "
+            "aside. Undo the change and run again, or redo everything with --force"
         )
 
 

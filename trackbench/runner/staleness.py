@@ -1,13 +1,13 @@
 """Find out whether stored results were made by the tracker that is loaded now."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from trackbench.core.sequence import Sequence
-from trackbench.errors import TrackbenchError
 from trackbench.experiment.job import Job
 from trackbench.runner.executors.executor import Executor, TrackerInfo
-from trackbench.runner.replay import Replay, replay
+from trackbench.runner.listener import Listener
+from trackbench.runner.replay import Replay, StoredRun, replay, replay_thoroughly
 from trackbench.store.own import OwnResults
 from trackbench.store.record import Record
 from trackbench.store.tracker_files import FileChange, is_built_in
@@ -21,19 +21,21 @@ class Verdict:
         differences: What was asked for differently: a setting, the device, the budget.
         changes: What has changed in the tracker's files or behaviour. The user may accept these.
         tracker: The tracker, with all that it has used by now.
-        note: What the user should know although the results can be continued.
     """
 
     differences: list[str]
     changes: list[str]
     tracker: TrackerInfo
-    note: str | None = None
 
 
 def examine(
-    store: OwnResults, now: Record, executor: Executor, sequences: Iterable[Sequence]
+    store: OwnResults,
+    now: Record,
+    executor: Executor,
+    sequences: Iterable[Sequence],
+    listener: Listener,
 ) -> Verdict:
-    """Compare a record with the loaded tracker, and replay a run on one of these `sequences`."""
+    """Compare a tracker with a store's record, and with its runs on some of the `sequences`."""
     before, tracker = store.record(), executor.identify()
     if before is None:
         return Verdict([f"{store.record_path} is missing or damaged"], [], tracker)
@@ -43,22 +45,29 @@ def examine(
     if changes := hidden + _in_words(change for change in files if change.is_input):
         return Verdict([], changes, tracker)
 
-    # A file that may or may not matter has changed, so the whole run has to show whether it does.
-    replayed = replay_one(store, now.convention, executor, sequences, is_whole=bool(files))
-    if replayed is None:
-        note = f"no run in {store.folder} could be made again, so only the tracker's files agree"
-        return Verdict([], _in_words(files), tracker, note)
+    runs = stored_runs(store, now.convention, sequences)
+    if (first := next(runs, None)) is None:
+        listener.note(f"no run in {store.folder} can be made again, so only files are compared")
+        return Verdict([], _in_words(files), tracker)
+    replayed = replay(executor, *first, is_whole=False)
+    files = _changed_files(before, now, replayed.tracker)  # It has loaded more by now.
+    if (files or now.is_object) and replayed.is_same:
+        if files:
+            listener.note(
+                f"{', '.join(_in_words(files))}; some stored runs are made again, to see whether "
+                "that matters"
+            )
+        replayed = replay_thoroughly(executor, first, runs)
+        files = _changed_files(before, now, replayed.tracker)
+
     tracker = replayed.tracker
     differences = _differences(before, with_tracker(now, tracker))
-    files = _changed_files(before, now, tracker)
     changes = _in_words(change for change in files if not _is_cleared(change, replayed))
-    if not replayed.difference:
-        note = f"{', '.join(_in_words(files))}, but a whole stored run comes out the same"
-        return Verdict(differences, changes, tracker, note if files and not changes else None)
-    if replayed.starts_alike and not changes and may_round_otherwise(before, tracker):
-        note = f"{replayed.difference}, by no more than another machine or a GPU can cause"
-        return Verdict(differences, [], tracker, note)
-    return Verdict(differences, [*changes, replayed.difference], tracker)
+    if replayed.difference and (changes or not is_rounding(before, replayed)):
+        changes.append(replayed.difference)
+    elif replayed.difference:
+        listener.note(f"{replayed.difference}, by no more than another machine or a GPU can cause")
+    return Verdict(differences, changes, tracker)
 
 
 def with_tracker(record: Record, tracker: TrackerInfo) -> Record:
@@ -66,29 +75,20 @@ def with_tracker(record: Record, tracker: TrackerInfo) -> Record:
     return replace(record, device=tracker.device, resolved_settings=tracker.resolved_settings)
 
 
-def replay_one(
-    store: OwnResults,
-    convention: str,
-    executor: Executor,
-    sequences: Iterable[Sequence],
-    is_whole: bool,
-) -> Replay | None:
-    """Replay the first run of the first sequence that has one."""
+def stored_runs(
+    store: OwnResults, convention: str, sequences: Iterable[Sequence]
+) -> Iterator[StoredRun]:
+    """Yield the first run of each sequence that has one."""
     for sequence in sequences:
-        if stored := store.first_run(sequence):
-            job = Job(sequence, store.experiment, 1, convention)
-            try:
-                return replay(executor, job, stored, is_whole)
-            except TrackbenchError as error:
-                raise type(error)(
-                    f"the tracker fails on a run that it has made before, so the results in "
-                    f"{store.folder} are left as they are.\n{error}"
-                ) from None
-    return None
+        if run := store.first_run(sequence):
+            yield StoredRun(Job(sequence, store.experiment, 1, convention), run)
 
 
-def may_round_otherwise(record: Record, tracker: TrackerInfo) -> bool:
-    """Tell whether a tracker is on a GPU, or some stored runs are from another kind of machine."""
+def is_rounding(record: Record, replayed: Replay) -> bool:
+    """Tell whether a replay differs only as it may on a GPU, or on another kind of machine."""
+    if not replayed.starts_alike:
+        return False
+    tracker = replayed.tracker
     is_on_gpu = tracker.resolved_settings.get("torch_on_gpu") == "True"
     if is_on_gpu or tracker.device not in (None, "cpu"):
         return True
@@ -119,8 +119,8 @@ def _is_cleared(change: FileChange, replayed: Replay) -> bool:
 
     Format 1 recorded files that the tracker never uses, so those need not have been used.
     """
-    is_same = replayed.repeats and not replayed.difference
-    return is_same and not change.is_input and (change.was_loaded or change.is_of_format_1)
+    was_used = change.was_loaded or change.is_of_format_1
+    return replayed.is_same and was_used and not change.is_input
 
 
 def _in_words(changes: Iterable[FileChange]) -> list[str]:

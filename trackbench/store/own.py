@@ -141,13 +141,9 @@ class OwnResults:
         entries = {one.name or number: one for number, one in stored.runs.items()} if stored else {}
         for number, start in enumerate(self.experiment.planned_starts(sequence), start=1):
             paths = self._paths(sequence.name, start.name or number)
-            if not paths.regions.exists():
-                continue
-            looks_ours = _starts_with(paths.regions, OUR_REGIONS)
-            if not (entry := entries.get(start.name or number)):  # A kill may have come before it.
-                if not (looks_ours and _starts_with(paths.seconds, OUR_SECONDS)):
-                    found.append(paths.regions)
-            elif not looks_ours:
+            if not (entry := entries.get(start.name or number)):
+                found += _not_ours(paths)
+            elif paths.regions.exists() and not _starts_with(paths.regions, OUR_REGIONS):
                 with suppress(TrackbenchError):  # Then it is ours, and damaged.
                     run = self.experiment.files.read(paths.regions)
                     if len(run) and receipt.regions_digest(run) != entry.regions:
@@ -260,6 +256,14 @@ class OwnResults:
         return replace(
             run, regions=regions, seconds=seconds, confidences=confidences, counters=entry.counters
         )
+
+
+def _not_ours(paths: RunPaths) -> list[Path]:
+    """Return the files of a run without a receipt, unless a kill left them so. Times come first."""
+    files = list(filter(Path.exists, paths))
+    if paths.regions in files and not _starts_with(paths.regions, OUR_REGIONS):
+        return files
+    return [] if _starts_with(paths.seconds, OUR_SECONDS) else files
 
 
 def _starts_with(path: Path, pattern: re.Pattern[bytes]) -> bool:

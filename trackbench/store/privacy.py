@@ -1,6 +1,7 @@
 """What of a tracker's settings and paths may be written down. Results folders get published."""
 
 import hashlib
+import os
 import re
 from functools import cache
 from pathlib import PureWindowsPath
@@ -16,8 +17,8 @@ NUMBERS = re.compile(rf"[(\[ ]*{NUMBER}([,()\[\] ]+{NUMBER})*[,)\] ]*")
 WORDS = re.compile(r"(?=.{0,24}$)([A-Z]?[a-z]{0,12}([A-Z][a-z]{2,8})?\d{0,3}([-_]|$)){1,4}")
 TOKEN_START = re.compile(r"(sk|pk|rk|hf|gh[a-z]|glpat|xox[a-z]|npm|pypi)[-_]")
 FILE = re.compile(
-    r"(?:[A-Z]:)?[\w~./\\ -]+\.(pth|pt|tar|safetensors|ckpt|onnx|pb|tflite|engine|h5|mat|np[yz]|pkl|"
-    r"bin|dat|model|caffemodel|prototxt|ya?ml|json|toml|cfg|ini|xml|txt|csv|py|m)"
+    r"(?:[A-Z]:)?[\w~./\\ -]+\.(pth|pt|tar|safetensors|ckpt|onnx|pb|tflite|engine|h5|mat|np[yz]|"
+    r"pkl|bin|dat|model|caffemodel|prototxt|ya?ml|json|toml|cfg|ini|xml|txt|csv|py|m)"
 )
 DIGEST = re.compile(r" #[0-9a-f]{16}$")
 DIGEST_ROUNDS = 50_000  # Trying out passwords against a digest must be slow.
@@ -43,8 +44,12 @@ def public_setting(key: str, text: str) -> str:
             return text
         if FILE.fullmatch(text) and " -" not in text and len(file_name(text)) <= 60:
             shown = file_name(text)
-    digest = hashlib.pbkdf2_hmac("sha256", text.encode(), key.encode(), DIGEST_ROUNDS)
-    return f"{shown} #{digest.hex()[:16]}"
+    return f"{shown} #{secret_digest(key, text)}"
+
+
+def secret_digest(key: str, text: str) -> str:
+    """Return a digest of a value that may be a password."""
+    return hashlib.pbkdf2_hmac("sha256", os.fsencode(text), key.encode(), DIGEST_ROUNDS).hex()[:16]
 
 
 def readable(setting: str) -> str:

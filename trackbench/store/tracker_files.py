@@ -10,6 +10,7 @@ from pathlib import Path
 from trackbench.errors import TrackbenchError
 
 ELSEWHERE = "elsewhere-"  # begins the name of a file that lies under none of the roots
+VARIABLE = "$"  # begins the name of an environment variable
 BUILT_IN_PACKAGE = "trackbench_trackers"
 
 
@@ -20,7 +21,7 @@ class TrackerFiles:
     Attributes:
         inputs: The tracker's own modules, and the files that it or its arguments name.
         code: For each Python file among them, a digest that ignores comments and layout.
-        opened: The other files that it read, which may or may not matter.
+        opened: The other files that it read, and its environment variables. They may not matter.
         outputs: The names of the files that it wrote.
     """
 

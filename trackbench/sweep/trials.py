@@ -28,6 +28,8 @@ class Trial:
 
 def split(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
     """Return the sequences to tune on, and those held out. A video's targets stay together."""
+    if withheld := [sequence.name for sequence in dataset.sequences if sequence.is_withheld]:
+        raise TrackbenchError(f"{withheld[0]} has no public truth, so no trial can be scored on it")
     videos = sorted({sequence.frames.path for sequence in dataset.sequences})
     if len(videos) < 2:
         raise TrackbenchError("a sweep holds some sequences out, so it needs at least two videos")
