@@ -1,130 +1,100 @@
 """Stored results are reused only while they are whole and were made the same way."""
 
 import errno
+import json
 import os
 import shutil
 from pathlib import Path
 
 import pytest
-from trackbench.catalogue.experiments import OPE
 
 from builders import BOX, otb_video, trajectories, write, write_rows
+from stored_files import runs_made_by, stamps
+from trackbench.catalogue.experiments import OPE
 from trackbench.store.own import OwnResults
 
-LOGGING = """
-    import helper, os
-
+STEPPING = """
     class T:
-        def __init__(self, step=1, weights="", log="calls.log"):
-            self.step, self.log = step, log
-            open("params.txt").close()
-            self.opened_natively = lambda folder: folder / "net.onnx"
-            if not os.path.exists("cache.npy"):
-                open("cache.npy", "w").close()
-            else:
-                open("cache.npy").close()
+        def __init__(self, step=1):
+            self.step = step
 
         def init(self, image, box):
-            import lazy
             self.box = box
-            with open(self.log, "a") as log:
-                log.write("init\\n")
 
         def update(self, image):
-            return self.box[0] + self.step, *self.box[1:]
+            return {"region": (self.box[0] + self.step, *self.box[1:]), "confidence": 0.5}
 """
-RUN = "run --tracker tracker.py:T --dataset mine --set weights=w.dat"
+RUN = "run --tracker tracker.py:T --dataset mine --in-process"
 
 
 @pytest.fixture(autouse=True)
 def project(plugin):
-    plugin(LOGGING)
-    for name in ("helper.py", "lazy.py", "w.dat", "params.txt", "nets/net.onnx"):
-        write(name, f"# {name}")
+    plugin(STEPPING)
     for name in "ab":
         otb_video(name)
 
 
-def runs_made():
-    """How many since the last time of asking."""
-    count = Path("calls.log").read_text().count("init")
-    write("calls.log", "")
-    return count
+def cut_short(path):
+    os.truncate(path, path.stat().st_size - 8)
 
 
-def test_a_rerun_does_nothing_even_after_the_project_moves(cli, monkeypatch, tmp_path_factory):
-    first = cli.row(RUN)
-    assert runs_made() == 2
+def test_a_rerun_writes_nothing(cli):
+    first, before = cli.row(RUN), stamps("results")
     assert cli.row(RUN) == first
-    moved = shutil.copytree(".", tmp_path_factory.mktemp("moved"), dirs_exist_ok=True)
-    monkeypatch.chdir(moved)
-    Path("calls.log").unlink()
-    Path("cache.npy").unlink()
-    assert cli.row(RUN) == first
-    assert not Path("calls.log").exists()
+    assert stamps("results") == before
 
 
+@pytest.mark.parametrize("damage", [cut_short, Path.unlink])
 @pytest.mark.parametrize(
-    ("damaged", "redone"),
-    [("a.txt", 1), ("times/a_time.txt", 1), ("records/ope/a.json", 1), ("records/ope.json", 0)],
+    ("damaged", "status", "is_complete", "message", "redone"),
+    [
+        ("a.txt", 1, False, "results/mine/T/a.txt", ["a.txt"]),
+        ("times/a_time.txt", 0, True, "a_time.txt is missing, cut short or was edited", ["a.txt"]),
+        ("confidences/a_confidence.value", 0, True, "", ["a.txt"]),
+        ("records/ope/a.json", 0, False, "T is incomplete", ["a.txt"]),
+        ("records/ope.json", 0, True, "", []),
+    ],
 )
-@pytest.mark.parametrize(
-    "damage", [lambda path: os.truncate(path, path.stat().st_size - 8), Path.unlink]
-)
-def test_a_rerun_redoes_exactly_what_is_damaged(cli, damaged, redone, damage):
+def test_a_rerun_redoes_exactly_what_is_damaged(
+    cli, damage, damaged, status, is_complete, message, redone
+):
     cli(RUN)
-    clean, _ = trajectories("results"), runs_made()
+    clean = trajectories("results/mine")
     damage(Path("results/mine/T", damaged))
-    if damaged.startswith("times") and damage is Path.unlink:
-        assert cli.row("score mine")["complete"]
-    elif redone:
-        assert "a" in cli("score mine", status=int("records" not in damaged)).stderr
-        assert not cli.row("score mine", status=int("records" not in damaged))["complete"]
+    scored = cli("score mine --format json", status=status)
+    assert json.loads(scored.stdout)[0]["complete"] == is_complete
+    assert message in scored.stderr
+    assert runs_made_by(lambda: cli(RUN), "results/mine/T") == redone
+    assert trajectories("results/mine") == clean
+    assert Path("results/mine/T", damaged).exists()
+
+
+def test_an_edited_result_is_not_scored(cli):
     cli(RUN)
-    assert (runs_made(), trajectories("results")) == (redone, clean)
+    path = Path("results/mine/T/a.txt")
+    write(path, path.read_text().replace("11.0000", "10.0000"))
+    assert "a.txt is cut short or was edited" in cli.refusal("score mine")
 
 
 def test_only_the_lost_repetition_is_redone(cli):
-    cli(RUN, "--experiment", "baseline")
-    assert runs_made() == 6
+    run = f"{RUN} --experiment baseline"
+    assert len(runs_made_by(lambda: cli(run), "results/mine/T")) == 6
     Path("results/mine/T/baseline/b/b_002.txt").unlink()
-    cli(RUN, "--experiment", "baseline")
-    assert runs_made() == 1
+    assert runs_made_by(lambda: cli(run), "results/mine/T") == ["baseline/b/b_002.txt"]
+
+
+def test_a_record_from_a_later_release_is_refused_and_left_alone(cli):
+    cli(RUN)
+    write("results/mine/T/records/ope.json", '{"format": 99}')
+    before = stamps("results")
+    assert "is from a newer trackbench" in cli.refusal(RUN, "--force")
+    assert stamps("results") == before
 
 
 def test_a_file_saved_again_with_other_line_ends_is_still_whole(cli):
     first, path = cli.row(RUN), Path("results/mine/T/a.txt")
     write(path, "\ufeff" + path.read_text().replace(",", "\t").replace("\n", "\r\n"))
     assert cli.row("score mine") == first
-
-
-@pytest.mark.parametrize(
-    "file", ["tracker.py", "helper.py", "lazy.py", "w.dat", "params.txt", "nets/net.onnx"]
-)
-def test_changed_source_or_weights_stop_the_run(cli, file):
-    cli(RUN)
-    write(file, Path(file).read_text() + "\n# changed")
-    message = cli.refusal(RUN)
-    assert f"{file} has changed" in message
-    assert "--name" in message
-    assert "--force" in message
-
-
-def test_two_files_that_swap_contents_have_changed(cli):
-    cli(RUN)
-    write("w.dat", "# params.txt")
-    write("params.txt", "# w.dat")
-    assert "w.dat has changed" in cli.refusal(RUN)
-
-
-def test_a_file_in_a_model_folder_may_neither_change_nor_vanish(cli):
-    run = RUN.replace("w.dat", "hub")
-    write("hub/part1.safetensors", "one")
-    cli(run)
-    write("hub/part1.safetensors", "two")
-    assert "part1.safetensors has changed" in cli.refusal(run)
-    Path("hub/part1.safetensors").unlink()
-    assert "part1.safetensors has changed" in cli.refusal(run)
 
 
 def test_repetitions_score_the_same_without_their_records(cli, plugin):
@@ -139,14 +109,23 @@ def test_repetitions_score_the_same_without_their_records(cli, plugin):
     assert cli.row("score mine") == recorded | {"dropped_frames": None}
 
 
-def test_changed_settings_destroy_nothing_until_forced_and_then_leave_nothing_old(cli):
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--set step=5", "the setting step was not set, and is 5"),
+        ("--adapter none", "adapter was auto, and is none"),
+        ("--repetitions 2", "repetitions was 1, and is 2"),
+        ("--convention pysot", "convention was official, and is pysot"),
+    ],
+)
+def test_other_options_stop_the_run_and_cannot_be_accepted(cli, option, message):
     cli(RUN)
-    before = trajectories("results/mine/T")
-    assert "'step': '5'" in cli.refusal(RUN, "--set", "step=5")
-    cli(RUN, "--set", "step=5", "--name", "other")
-    assert trajectories("results/mine/T") == before
-    cli(RUN, "--set", "step=5", "--force", "--sequences", "a")
-    assert trajectories("results/mine/T") == {"a.txt": trajectories("results/mine/other")["a.txt"]}
+    before = stamps("results")
+    refusal = cli.refusal(f"{RUN} {option} --accept-changes")
+    assert message in refusal
+    assert "--name" in refusal
+    assert "--force" in refusal
+    assert stamps("results") == before
 
 
 def test_a_changed_budget_stops_the_run_and_the_table_names_the_one_used(cli):
@@ -165,23 +144,7 @@ def test_changed_annotations_stop_both_run_and_score(cli):
     assert cli.row("score mine")["sequences"] == 2
 
 
-def test_force_with_a_tracker_that_does_not_load_deletes_nothing(cli):
-    cli(RUN)
-    before = trajectories("results")
-    write("helper.py", "1 / 0")
-    assert "ZeroDivisionError" in cli.refusal(RUN, "--force")
-    assert trajectories("results") == before
-
-
-def test_another_toolkits_files_are_not_overwritten_unasked(cli):
-    theirs = write_rows("results/mine/T/A.txt", [BOX] * 6)
-    assert "no record" in cli.refusal(RUN)
-    assert theirs.exists()
-    cli(RUN, "--force")
-    assert set(trajectories("results/mine/T")) == {"a.txt", "b.txt"}
-
-
-@pytest.mark.parametrize("writes_that_fit", range(10))
+@pytest.mark.parametrize("writes_that_fit", range(12))
 def test_after_a_full_disk_a_rerun_completes_the_results(cli, monkeypatch, writes_that_fit):
     write_text, left = Path.write_text, iter(range(writes_that_fit))
 

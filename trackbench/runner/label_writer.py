@@ -36,7 +36,7 @@ class LabelWriter:
         self.workers_disagree = False
         self._run_since_edit: set[str] = set()
         self._lock = threading.RLock()
-        if not self._to_replace and self._store.record() != self.record:
+        if not self._to_replace:
             self._store.save_record(self.record)
 
     def begin(self, sequence: Sequence) -> dict[int, Trajectory]:

@@ -61,9 +61,10 @@ class OwnResults:
         return load_record(self.record_path) or load_record(self._backup_path)
 
     def save_record(self, record: Record) -> None:
-        """Write the record and a backup copy."""
+        """Write the record and a backup copy, unless they hold it already."""
         for path in (self.record_path, self._backup_path):
-            save_record(path, record)
+            if load_record(path) != record:
+                save_record(path, record)
 
     def receipt(self, name: str) -> Receipt | None:
         return receipt.load_receipt(self._receipt_path(name))
