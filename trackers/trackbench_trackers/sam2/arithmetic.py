@@ -43,7 +43,8 @@ class Int8Linear(nn.Module):
         self._output: tuple[object, ...] = (1.0, 0, torch.float32, activation, [], algorithm)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        low, high = min(inputs.amin().item(), 0), max(inputs.amax().item(), 1e-6)
+        least, most = inputs.aminmax()
+        low, high = min(least.item(), 0), max(most.item(), 1e-6)
         step = (high - low) / 254
         zero = int(-low / step) + 1
         # The cast rounds down, and the half makes that round to the nearest.

@@ -1,5 +1,6 @@
 """Find SAM 2.1's weights, and load them with transformers."""
 
+import json
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,9 @@ def load_model(folder: Path, size_px: int) -> Any:
     from transformers import Sam2VideoConfig, Sam2VideoModel
 
     try:
-        config: Any = Sam2VideoConfig.from_json_file(folder / FILES[0])
+        settings = json.loads((folder / FILES[0]).read_bytes())
+        settings.pop("memory_attention_rope_theta", None)  # It is the default, and draws a warning.
+        config: Any = Sam2VideoConfig(**settings)
         config.image_size = config.prompt_encoder_config.image_size = size_px
         config.vision_config.backbone_feature_sizes = [[size_px // s] * 2 for s in (4, 8, 16)]
         config.memory_attention_rope_feat_sizes = [size_px // STRIDE_PX] * 2

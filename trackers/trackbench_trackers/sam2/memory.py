@@ -104,9 +104,13 @@ class MemoryNetwork:
         self._pointer_rates = 1 / (periods * MOST_RECENT_POINTERS)
         self._pointer_ages = torch.arange(MOST_RECENT_POINTERS + 1.0, device=device)
 
-    def write(self, coarse: Tensor, mask: Tensor) -> Memory:
-        """Encode a frame's coarse features and its mask, from 0 to 1 in each of its pixels."""
+    def write(self, coarse: Tensor, mask: Tensor, code: Tensor | float = 0.0) -> Memory:
+        """Encode a frame's coarse features and its mask, from 0 to 1 in each of its pixels.
+
+        `code` is added to every cell, and says that the object is absent.
+        """
         values, positions = map(_as_tokens, self._encoder(coarse, 20 * mask[None, None] - 10))
+        values = values + code
         keys = _rotated(self._keys(values + positions), self._turns)
         return Memory(keys.to(self._dtype), values.to(self._dtype))
 

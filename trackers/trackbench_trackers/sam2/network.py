@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import expit
 from torch import Tensor
 
 from trackbench import Image
@@ -33,6 +35,16 @@ class Proposals:
     presence: float
     pointers: Tensor
 
+    def confidence(self, index: int) -> float:
+        """Return the chance that the object is visible, times the quality of one mask."""
+        return float(expit(self.presence) * self.qualities[index])
+
+
+def probabilities(logits: Floats, size_px: int) -> Floats:
+    """Enlarge a mask's logits to the image's size, and map them to 0 to 1."""
+    # The limit keeps away numbers so small that CPUs compute with them slowly.
+    return torch.from_numpy(cv2.resize(logits, (size_px, size_px))).clamp_(min=-30).sigmoid_().numpy()
+
 
 class Network:
     """SAM 2 for square images with sides of `size_px`."""
@@ -50,7 +62,7 @@ class Network:
         self._pointer, self._shrink_mask = model.object_pointer_proj, model.mask_downsample
         self._no_memory = model.no_memory_embedding.view(1, -1, 1, 1)
         self.absent_pointer = model.no_object_pointer[0]
-        self.absent_code = model.occlusion_spatial_embedding_parameter
+        self._absent_code = model.occlusion_spatial_embedding_parameter
         self._positions = model.get_image_wide_positional_embeddings()
         no_point = torch.zeros(1, 1, 1, 2, device=device), torch.full((1, 1, 1), -1, device=device)
         self._no_points, self._no_mask = self._prompts(*no_point, None, None)
@@ -81,6 +93,11 @@ class Network:
     def memorise(self, features: Features, mask: Floats) -> Memory:
         """Encode an image with its mask, from 0 to 1 in each pixel."""
         return self.memory.write(features.coarse, self._upload(mask))
+
+    def memorise_absence(self, features: Features) -> Memory:
+        """Encode an image in which the object cannot be seen."""
+        empty = torch.zeros(self.size_px, self.size_px, device=self._device)
+        return self.memory.write(features.coarse, empty, self._absent_code)
 
     def _upload(self, array: NDArray[np.generic]) -> Tensor:
         tensor = torch.from_numpy(array)

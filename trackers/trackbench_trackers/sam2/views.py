@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from trackbench import Image
 from trackbench_trackers.inference.crops import crop, crop_matrix
+from trackbench_trackers.sam2.regions import Vector
 
-Vector = NDArray[np.float64]
 FILL = (124.0, 116.0, 104.0)  # ImageNet's mean, which the network sees as zero.
 
 
