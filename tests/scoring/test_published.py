@@ -83,7 +83,7 @@ class Replay:
         return Answer(Prediction(region), seconds)
 
     def run(self, job):
-        calls = loop(job, False)
+        calls = loop(job, False, False, None)
         try:
             call = next(calls)
             while True:

@@ -40,8 +40,11 @@ class Benchmark:
         submission: Writes the files that its evaluation server takes.
         copies: Writers for other toolkits that are particular to it, by the toolkit's name.
         archive: The experiments that go into the archive for VOT's server, if it takes one.
+        usual_metrics: The names of the metrics that a paper's main table shows for its default
+            experiment. Without them, those are all that the scorer shows.
 
         title: Its name as papers write it.
+        is_scored_by_server: Papers report it from a server, since its truth is withheld.
         size: How many sequences it has in full.
         source: Where to get it.
         download_format: How `source` serves it, if it can be downloaded from there: a zip file
@@ -66,8 +69,10 @@ class Benchmark:
     submission: Packer | None = None
     copies: Mapping[str, Packer] = field(default_factory=dict)
     archive: tuple[str, ...] = ()
+    usual_metrics: tuple[str, ...] = ()
 
     title: str = ""
+    is_scored_by_server: bool = False
     size: int | None = None
     source: str = ""
     download_format: Literal["zip files", "description.json"] | None = None
@@ -96,4 +101,5 @@ class Benchmark:
             self.submission,
             self.copies,
             self.archive,
+            self.usual_metrics,
         )

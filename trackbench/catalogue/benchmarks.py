@@ -26,6 +26,8 @@ from trackbench.store import pack
 OTB_LAYOUT = "<video>/img/0001.jpg and <video>/groundtruth_rect.txt"
 VOT_LAYOUT = "<sequence>/groundtruth.txt, and <sequence>/color/00000001.jpg or the images beside it"
 WITHOUT_VOT_TRUTH = vot_evaluations(rules=VotRules(leaves_out_unannotated=True))
+AUC_AND_PRECISION = ("auc", "precision")
+WITH_NORMALISED = ("auc", "normalised_precision", "precision")
 PLAIN = otb_evaluations(PlainScorer()) + WITHOUT_VOT_TRUTH + OPEN_EVALUATIONS
 
 
@@ -37,11 +39,13 @@ def _otb_members(name: str, found: Listing, folder: Path) -> Listing:
     return {member: found[member] for member in otb.members(name) if member in found}
 
 
-def _otb(name: str, size: int, within: str | None = None) -> Benchmark:
+def _otb(name: str, title: str, size: int, within: str | None = None) -> Benchmark:
     return Benchmark(
         otb.find,
         _one_pass(OtbScorer()),
         OTB_LAYOUT,
+        usual_metrics=AUC_AND_PRECISION,
+        title=title,
         size=size,
         source="http://cvlab.hanyang.ac.kr/tracker_benchmark/seq",
         download_format="zip files",
@@ -61,6 +65,8 @@ def _vot(
         + otb_evaluations(OtbScorer())
         + OPEN_EVALUATIONS,
         VOT_LAYOUT,
+        usual_metrics=("eao", "accuracy", "failures"),
+        title=f"VOT{year}",
         size=size,
         source=f"https://data.votchallenge.net/vot{year}/{'dataset' if year < 2016 else 'main'}",
         download_format="description.json",
@@ -74,13 +80,15 @@ def _uav(annotations: str, size: int, data_from: str | None = None) -> Benchmark
         _one_pass(OtbScorer()),
         f"anno/{annotations}/<sequence>.txt and "
         f"data_seq/{annotations.replace('20L', '123')}/<video>/000001.jpg",
+        usual_metrics=AUC_AND_PRECISION,
+        title=annotations.replace("_", "@"),
         size=size,
         source="https://cemse.kaust.edu.sa/ivul/uav123",
         data_from=data_from,
     )
 
 
-def _got10k(splits: tuple[str, ...], size: int | None = None) -> Benchmark:
+def _got10k(title: str, splits: tuple[str, ...], size: int | None = None) -> Benchmark:
     return Benchmark(
         partial(got10k.find, splits=splits),
         _one_pass(Got10kScorer(), repetitions=3),
@@ -88,13 +96,16 @@ def _got10k(splits: tuple[str, ...], size: int | None = None) -> Benchmark:
         "and <sequence>/00000001.jpg",
         submission=pack.got10k_submission,
         copies={"got10k": pack.got10k_submission},
+        usual_metrics=("ao", "sr50", "sr75"),
+        title=title,
+        is_scored_by_server=splits == ("test",),
         size=size,
         source="http://got-10k.aitestunion.com",
         data_from="got10k",
     )
 
 
-def _trackingnet(*chunks: str) -> Benchmark:
+def _trackingnet(title: str, *chunks: str) -> Benchmark:
     """Return TrackingNet with the sequences of the first of these patterns that has any."""
     reader = FolderReader("anno/{name}.txt", "frames/{name}", may_withhold=True)
     return Benchmark(
@@ -102,16 +113,19 @@ def _trackingnet(*chunks: str) -> Benchmark:
         _one_pass(TrackingNetScorer()),
         "TEST/ or TRAIN_<n>/ with anno/<sequence>.txt and frames/<sequence>/0.jpg",
         submission=pack.one_file,
+        usual_metrics=WITH_NORMALISED,
+        title=title,
+        is_scored_by_server="TEST" in chunks,
         source="https://huggingface.co/datasets/SilvioGiancola/TrackingNet",
         data_from="trackingnet",
     )
 
 
 BENCHMARKS = {
-    "demo": Benchmark(vot.find, PLAIN, VOT_LAYOUT, is_synthetic=True),
-    "otb100": _otb("otb100", 100),
-    "otb50": _otb("otb50", 50, within="otb100"),
-    "otb2013": _otb("otb2013", 51, within="otb100"),
+    "demo": Benchmark(vot.find, PLAIN, VOT_LAYOUT, title="demo", is_synthetic=True),
+    "otb100": _otb("otb100", "OTB-100", 100),
+    "otb50": _otb("otb50", "OTB-50", 50, within="otb100"),
+    "otb2013": _otb("otb2013", "OTB-2013", 51, within="otb100"),
     "vot2013": _vot(2013, 16),
     "vot2014": _vot(2014, 25),
     "vot2015": _vot(2015, 60, (108, 371)),
@@ -129,16 +143,18 @@ BENCHMARKS = {
         "testing_set.txt, and <class>/<class>-<n>/ with img/, groundtruth.txt, "
         "full_occlusion.txt and out_of_view.txt",
         cuts_surplus_rows=True,
+        usual_metrics=WITH_NORMALISED,
+        title="LaSOT",
         size=280,
         source="http://vision.cs.stonybrook.edu/~lasot",
         select=lasot.only_test_set,
     ),
-    "got10k": _got10k(("val", "test")),
-    "got10k_val": _got10k(("val",), 180),
-    "got10k_test": _got10k(("test",), 180),
-    "got10k_train": _got10k(("train",)),
-    "trackingnet": _trackingnet("TEST", "TRAIN_*", ""),
-    "trackingnet_train": _trackingnet("TRAIN_*"),
+    "got10k": _got10k("GOT-10k", ("val", "test")),
+    "got10k_val": _got10k("GOT-10k val", ("val",), 180),
+    "got10k_test": _got10k("GOT-10k", ("test",), 180),
+    "got10k_train": _got10k("GOT-10k train", ("train",)),
+    "trackingnet": _trackingnet("TrackingNet", "TEST", "TRAIN_*", ""),
+    "trackingnet_train": _trackingnet("TrackingNet train", "TRAIN_*"),
 }
 """The built-in benchmarks, by name."""
 

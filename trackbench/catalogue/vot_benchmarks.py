@@ -35,6 +35,7 @@ def _challenge(
         evaluations + tuple(one for one in others if one.experiment.name not in names),
         f"{layout} and {FRAMES}",
         archive=names,
+        usual_metrics=tuple(metric.name for metric in evaluations[0].scorer.metrics[:3]),
         title=title,
         size=size,
         source=f"{HOST}/{path}",
@@ -64,7 +65,13 @@ def _vots(
     layout = "<sequence>/groundtruth.txt or groundtruth_<id>.txt,"
     benchmark = _challenge(title, path, size, layout, *(Evaluation(e, scorer) for e in evaluations))
     reader = VotReader(takes_codes=True, is_vots=True)
-    return replace(benchmark, reader=reader, archive=("baseline",), data_from=data_from)
+    return replace(
+        benchmark,
+        reader=reader,
+        archive=("baseline",),
+        is_scored_by_server=path == "vots2023/dataset",
+        data_from=data_from,
+    )
 
 
 LATER_VOT_BENCHMARKS = {

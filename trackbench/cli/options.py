@@ -57,8 +57,8 @@ experiment = together(
     click.option(
         "--experiment",
         metavar="NAME",
-        help="ope, tre, sre, baseline, unsupervised, realtime, or one that the benchmark adds.  "
-        "[default: baseline on VOT, ope elsewhere]",
+        help="ope, tre, sre, baseline, unsupervised, realtime, anchors, longterm, vots, or one "
+        "that the benchmark adds.  [default: the benchmark's own, else ope]",
     ),
     click.option("--realtime", is_flag=True, help="Short for --experiment realtime."),
     _with_realtime,

@@ -16,12 +16,12 @@ from trackbench.cli import options
     type=click.Choice(["submission", "got10k", "pysot"]),
     default="submission",
     show_default=True,
-    help="A zip for the GOT-10k or TrackingNet server, or a copy that another toolkit reads.",
+    help="A zip for the benchmark's server, or one-pass results as another toolkit reads them.",
 )
 @click.option("--out", type=Path, help="[default: DATASET_LABEL.zip, or STYLE/DATASET/LABEL]")
 @options.places
 def pack(**given: Any) -> None:
-    """Pack one tracker's one-pass results on DATASET for a server or another toolkit."""
+    """Pack one tracker's results on DATASET for a server or another toolkit."""
     from trackbench.api import packing
 
     path, count = packing.pack(**given)

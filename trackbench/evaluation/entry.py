@@ -11,7 +11,7 @@ from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.scoring.scorer import Scorer
-from trackbench.scoring.speed import call_seconds, speed_figures
+from trackbench.scoring.speed import Timing, speed_figures
 from trackbench.scoring.summary import Ratio, Summary
 from trackbench.scoring.vot_rules import tags_and_rest
 from trackbench.store.record import Record
@@ -103,14 +103,14 @@ def score_entry(
 ) -> Entry | None:
     """Score one tracker, a sequence at a time; None if it has no runs on these `sequences`."""
     measures: dict[Sequence, Any] = {}
-    all_runs: list[Trajectory] = []
+    timings: list[Timing] = []
     unanswered, disturbed = 0, []
     for sequence, trajectories in runs:
         try:
             measures[sequence] = scorer.measure(sequence, trajectories)
         except TrackbenchError as error:
             raise TrackbenchError(f"{label}: {error}") from None
-        all_runs += trajectories
+        timings += map(Timing.of, trajectories)
         unanswered += sum(scorer.unanswered(sequence, run) for run in trajectories)
         if any(run.counters.is_disturbed for run in trajectories):
             disturbed.append(sequence.name)
@@ -123,12 +123,12 @@ def score_entry(
         len(measures),
         [sequence.name for sequence in sequences if sequence not in measures],
         disturbed,
-        any(run.counters.used_language for run in all_runs),
-        speed_figures(all_runs) | {"unanswered_frames": unanswered},
+        any(run.counters.used_language for run in timings),
+        speed_figures(timings) | {"unanswered_frames": unanswered},
         budget_ms,
         record,
         measures if is_detailed else {},
-        call_seconds(all_runs) if is_detailed else np.empty(0),
+        np.concatenate([run.seconds for run in timings]) if is_detailed else np.empty(0),
     )
 
 

@@ -50,7 +50,7 @@ class LabelResults:
     def __init__(self, folders: list[Path], dataset: Dataset, experiment: Experiment) -> None:
         self.label, self.folder = folders[0].name, folders[0]
         self.diagnostics = Diagnostics()
-        self._dataset, self._experiment = dataset, experiment
+        self._dataset, self.experiment = dataset, experiment
         self._sources: dict[Path, Source] = {}
         for folder in folders:
             own = OwnResults(folder, experiment, dataset.listing)
@@ -92,11 +92,11 @@ class LabelResults:
 
     def explain_absence(self) -> str:
         """Say that there is nothing to score, and what there is instead."""
-        text = f"{self.folder} has no finished {self._experiment.name} results to score"
+        text = f"{self.folder} has no finished {self.experiment.name} results to score"
         for evaluation in self._dataset.benchmark.evaluations:
             other = evaluation.experiment
             if (
-                other.name != self._experiment.name
+                other.name != self.experiment.name
                 and self._foreign(self.folder, other).first_file()
             ):
                 text += f"; it has results for --experiment {other.name}"
@@ -129,7 +129,7 @@ class LabelResults:
         self.diagnostics.notes += [f"{path} does not start on the annotated box" for path in odd]
 
     def _note_unrecorded(self, source: OwnResults, lacking: list[str]) -> None:
-        files = self._foreign(source.folder, self._experiment).files
+        files = self._foreign(source.folder, self.experiment).files
         if names := sorted(files.keys() & set(lacking) - source.sequence_names()):
             self.diagnostics.notes.append(
                 f"{files[names[0]][0][0]} is passed over, since the label's record does not vouch "
@@ -147,5 +147,19 @@ def _are_same(one: list[Trajectory], other: list[Trajectory]) -> bool:
     return len(one) == len(other) and all(
         a.regions.shape == b.regions.shape
         and np.allclose(a.regions, b.regions, rtol=0, atol=10**-DECIMALS, equal_nan=True)
+        and np.array_equal(a.codes, b.codes)
+        and _masks_of(a) == _masks_of(b)
+        and _have_same_confidences(a, b)
         for a, b in zip(one, other, strict=True)
     )
+
+
+def _masks_of(run: Trajectory) -> bytes:
+    return run.masks.fingerprint() if run.masks else b""
+
+
+def _have_same_confidences(a: Trajectory, b: Trajectory) -> bool:
+    """Compare them where both runs have some, since most toolkits store none."""
+    if len(a.confidences) == 0 or len(b.confidences) == 0:
+        return True
+    return np.array_equal(np.nan_to_num(a.confidences), np.nan_to_num(b.confidences))

@@ -1,9 +1,11 @@
 """How fast a tracker was, and how many frames it missed."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from trackbench.core.regions import Floats
-from trackbench.core.trajectory import Trajectory
+from trackbench.core.trajectory import Counters, Trajectory
 from trackbench.scoring.declarations import Metric
 
 SPEED_METRICS = tuple(
@@ -20,12 +22,19 @@ SPEED_METRICS = tuple(
 )
 
 
-def call_seconds(runs: list[Trajectory]) -> Floats:
-    """Return the time of every tracker call that was timed."""
-    return np.concatenate([run.seconds[run.seconds > 0] for run in runs])
+@dataclass(frozen=True)
+class Timing:
+    """The part of a run that speeds are made from. `seconds` has only the calls that were timed."""
+
+    seconds: Floats
+    counters: Counters
+
+    @classmethod
+    def of(cls, run: Trajectory) -> "Timing":
+        return cls(run.seconds[run.seconds > 0], run.counters)
 
 
-def speed_figures(runs: list[Trajectory]) -> dict[str, float | None]:
+def speed_figures(runs: list[Timing]) -> dict[str, float | None]:
     """Return the speed as calls over the seconds spent in them, with latency and dropped frames.
 
     A mean of each call's 1/t would let a few quick calls pass for a fast tracker.
@@ -37,11 +46,11 @@ def speed_figures(runs: list[Trajectory]) -> dict[str, float | None]:
         The figures by name; None where the runs do not tell.
 
     Example:
-        >>> run = Trajectory(np.ones((2, 4)), np.ones(2), seconds=np.array([0.01, 0.09]))
+        >>> run = Timing(np.array([0.01, 0.09]), Counters())
         >>> round(speed_figures([run])["fps"])
         20
     """
-    times = [call_seconds([run]) for run in runs]
+    times = [run.seconds for run in runs]
     seconds = np.concatenate(times)
     median = slow = None
     # A file that repeats one average for every frame says nothing about latency.

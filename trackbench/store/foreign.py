@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from trackbench.core.mask_list import MaskList
 from trackbench.core.names import NameIndex
 from trackbench.core.overlap import box_overlap
 from trackbench.core.regions import Regions, is_polygon, shifted
@@ -13,6 +14,7 @@ from trackbench.core.trajectory import Trajectory
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
 from trackbench.experiment.experiment import Experiment
+from trackbench.store.file_search import is_matlab
 from trackbench.store.frame_values import find_seconds
 
 SAME_START_OVERLAP = 0.5  # well below any difference of origin, rounding or SRE perturbation
@@ -59,17 +61,18 @@ class ForeignResults:
             if run not in fitted:
                 fitted[run] = self._fitted(run, path, sequence)
         runs = [fitted[run] for _, run in found]
-        if len(runs) != len(paths) or len(runs[0].seconds):  # The file holds its own times.
+        if not runs or is_matlab(paths[0]):  # Such a file holds its own times.
             return runs
         try:
-            return [replace(r, seconds=s) for r, s in zip(runs, find_seconds(paths), strict=True)]
+            times = find_seconds([path for path, _ in found])
+            return [replace(run, seconds=seconds) for run, seconds in zip(runs, times, strict=True)]
         except TrackbenchError as error:
             self.unknown_times.append(str(error))
             return runs
 
     def _fitted(self, run: Trajectory, path: Path, sequence: Sequence) -> Trajectory:
         """Return a run counted from zero, with exactly one row for each of its frames."""
-        regions, codes = shifted(run.regions, -sequence.origin), run.codes
+        regions = shifted(run.regions, -sequence.origin)
         frames = run.start.frames(len(sequence))
         truth = sequence.boxes[frames.start :: frames.step]
         if frames == range(len(sequence)) and len(sequence.lead_in) and len(run) > len(truth):
@@ -80,17 +83,15 @@ class ForeignResults:
         if sequence.is_withheld and len(sequence) == 1 < len(run):
             return replace(run, regions=regions)  # Without its frames, its length is unknown.
         missing = len(truth) - len(run)
-        if missing < 0 and self._cuts_surplus and sequence.name not in self.odd_starts:
-            regions, codes = regions[:missing], codes[:missing]
-        elif missing == 1 and len(run) and np.all(truth[-1, 2:] == 0):
-            # Board and Twinnings end in a row of zeros, which some runs leave out.
-            regions, codes = np.vstack([regions, regions[-1:]]), np.append(codes, codes[-1:])
-        elif missing:
+        may_be_cut = missing < 0 and self._cuts_surplus and sequence.name not in self.odd_starts
+        # Board and Twinnings end in a row of zeros, which some runs leave out.
+        lacks_zeros = missing == 1 and len(run) and np.all(truth[-1, 2:] == 0)
+        if missing and not (may_be_cut or lacks_zeros):
             raise TrackbenchError(
                 f"{path} has {len(run)} rows, but that run of {sequence.name} has "
                 f"{len(frames)} frames"
             )
-        return replace(run, regions=regions[-len(frames) :], codes=codes[-len(frames) :])
+        return _only_rows(replace(run, regions=regions), range(len(truth))[-len(frames) :])
 
     def _check_first_box(
         self, run: Trajectory, box: Regions, truth: Regions, path: Path, sequence: Sequence
@@ -106,3 +107,19 @@ class ForeignResults:
             )
         if as_sizes < SAME_START_OVERLAP:
             self.odd_starts[sequence.name] = path
+
+
+def _only_rows(run: Trajectory, rows: range) -> Trajectory:
+    """Return some of a run's rows. Past its end, the last one is repeated."""
+    if rows == range(len(run)):
+        return run
+    kept = np.minimum(rows, len(run) - 1)
+    masks = run.masks.by_row() if run.masks else {}
+    moved = {new: masks[old] for new, old in enumerate(kept.tolist()) if old in masks}
+    return replace(
+        run,
+        regions=run.regions[kept],
+        codes=run.codes[kept],
+        confidences=run.confidences[kept] if len(run.confidences) else run.confidences,
+        masks=MaskList.of(moved) if moved else None,
+    )
