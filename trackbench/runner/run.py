@@ -17,7 +17,9 @@ from trackbench.runner.executors.executor import Executor
 from trackbench.runner.executors.placement import Placement, open_executors
 from trackbench.runner.label_writer import LabelWriter
 from trackbench.runner.listener import Listener
+from trackbench.runner.replay import replay_thoroughly
 from trackbench.runner.resume import new_record, plan_resume, refuse_foreign_files
+from trackbench.runner.staleness import is_rounding, stored_runs
 from trackbench.store.own import OwnResults
 from trackbench.store.replaced import ReplacedResults
 
@@ -84,21 +86,25 @@ def run_tracker(plan: RunPlan, listener: Listener) -> RunOutcome:
         for store in stores:
             stack.enter_context(store.locked())
 
-        now = new_record(config, tracker, experiment, plan.convention)
-        resume = plan_resume(stores, dataset, now, executors[0], plan.force, plan.accept_changes)
-        for note in resume.notes:
-            listener.note(note)
+        is_object = plan.placement.built is not None
+        now = new_record(config, tracker, experiment, plan.convention, is_object)
+        resume = plan_resume(
+            stores, dataset, now, executors[0], listener, plan.force, plan.accept_changes
+        )
+        writer = LabelWriter(stores, resume, replaced)
         dispatch = Dispatch(
             sorted(dataset.sequences, key=len),  # taken from the end, the longest first
             experiment,
             plan.convention,
             tracker.is_deterministic,
-            LabelWriter(stores, resume, replaced),
+            writer,
             listener,
             stop,
         )
         listener.began(f"{plan.label} on {dataset.name}", len(dataset.sequences))
         _drive_all(dispatch, executors, config.batch)
+        if writer.edited and not stop.is_set():
+            _refuse_mixed_runs(plan, own, executors[0], writer)
     return RunOutcome(dispatch.faults, dispatch.reused)
 
 
@@ -107,14 +113,18 @@ def check_runnable(dataset: Dataset, experiment: Experiment) -> None:
     faults = []
     for sequence in dataset.sequences:
         try:
-            if sequence.is_withheld and (experiment.resets or not experiment.repeats):
+            if sequence.is_withheld and experiment.needs_truth:
                 raise TrackbenchError(
                     f"{sequence.name} has no public truth, which {experiment.name} needs"
                 )
             if not sequence.visible.any():
                 raise TrackbenchError(f"{sequence.name} has no annotated box to start from")
             sequence.check_frames()
-            experiment.planned_starts(sequence)
+            for target in {start.target for start in experiment.planned_starts(sequence)}:
+                if not sequence.with_target(target).visible.any():
+                    raise TrackbenchError(
+                        f"{sequence.name} has no region of {target} to start from"
+                    )
         except TrackbenchError as error:
             faults.append(str(error))
     if len(faults) > MOST_FAULTS_SHOWN:
@@ -134,6 +144,25 @@ def _drive_all(dispatch: Dispatch, executors: list[Executor], batch: int) -> Non
                 driver.result()
         finally:
             dispatch.stop.set()
+
+
+def _refuse_mixed_runs(
+    plan: RunPlan, store: OwnResults, executor: Executor, writer: LabelWriter
+) -> None:
+    """Make runs again, the earliest first, to see whether the files edited meanwhile matter."""
+    if writer.workers_disagree:  # This executor may hold what the files were before.
+        executor.reload()
+    runs = stored_runs(store, plan.convention, sorted(plan.dataset.sequences, key=len)[::-1])
+    if (first := next(runs, None)) is None:
+        return
+    replayed = replay_thoroughly(executor, first, runs)
+    if replayed.difference and not is_rounding(writer.record, replayed):
+        count = writer.set_aside_since_edit()
+        raise TrackbenchError(
+            f"{', '.join(sorted(writer.edited))} changed during the run, and "
+            f"{replayed.difference}. The {count} sequences that were run since have been set "
+            "aside. Undo the change and run again, or redo everything with --force"
+        )
 
 
 def _say_where_replaced(replaced: ReplacedResults, listener: Listener) -> None:

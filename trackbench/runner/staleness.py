@@ -1,15 +1,14 @@
 """Find out whether stored results were made by the tracker that is loaded now."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from trackbench.core.sequence import Sequence
-from trackbench.errors import TrackbenchError
 from trackbench.experiment.job import Job
 from trackbench.runner.executors.executor import Executor, TrackerInfo
-from trackbench.runner.replay import Replay, replay
+from trackbench.runner.listener import Listener
+from trackbench.runner.replay import Replay, StoredRun, replay, replay_thoroughly
 from trackbench.store.own import OwnResults
-from trackbench.store.receipt import frames_digest
 from trackbench.store.record import Record
 from trackbench.store.tracker_files import FileChange, is_built_in
 
@@ -22,50 +21,53 @@ class Verdict:
         differences: What was asked for differently: a setting, the device, the budget.
         changes: What has changed in the tracker's files or behaviour. The user may accept these.
         tracker: The tracker, with all that it has used by now.
-        note: What the user should know although the results can be continued.
     """
 
     differences: list[str]
     changes: list[str]
     tracker: TrackerInfo
-    note: str | None = None
 
 
 def examine(
-    store: OwnResults, now: Record, executor: Executor, sequences: Iterable[Sequence]
+    store: OwnResults,
+    now: Record,
+    executor: Executor,
+    sequences: Iterable[Sequence],
+    listener: Listener,
 ) -> Verdict:
-    """Compare a record with the loaded tracker, and replay a run on one of these `sequences`."""
+    """Compare a tracker with a store's record, and with its runs on some of the `sequences`."""
     before, tracker = store.record(), executor.identify()
     if before is None:
         return Verdict([f"{store.record_path} is missing or damaged"], [], tracker)
-    if differences := before.differences(now):
+    if differences := _differences(before, now):
         return Verdict(differences, [], tracker)
-    files = _changed_files(before, now, tracker)
-    if inputs := [change for change in files if change.is_input]:
-        return Verdict([], _in_words(inputs), tracker)
+    files, hidden = _changed_files(before, now, tracker), before.hidden_differences(now)
+    if changes := hidden + _in_words(change for change in files if change.is_input):
+        return Verdict([], changes, tracker)
 
-    # A file that may or may not matter has changed, so the whole run has to show whether it does.
-    replayed = _replay_one(store, now, executor, sequences, is_whole=bool(files))
-    if replayed is None:
-        note = f"no run in {store.folder} could be made again, so only the tracker's files agree"
-        return Verdict([], _in_words(files), tracker, note)
+    runs = stored_runs(store, now.convention, sequences)
+    if (first := next(runs, None)) is None:
+        listener.note(f"no run in {store.folder} can be made again, so only files are compared")
+        return Verdict([], _in_words(files), tracker)
+    replayed = replay(executor, *first, is_whole=False)
+    files = _changed_files(before, now, replayed.tracker)  # It has loaded more by now.
+    if (files or now.is_object) and replayed.is_same:
+        if files:
+            listener.note(
+                f"{', '.join(_in_words(files))}; some stored runs are made again, to see whether "
+                "that matters"
+            )
+        replayed = replay_thoroughly(executor, first, runs)
+        files = _changed_files(before, now, replayed.tracker)
+
     tracker = replayed.tracker
-    differences = before.differences(with_tracker(now, tracker))
-    # The replay clears only a file that it used, and only if the tracker repeats itself.
-    changes = _in_words(
-        change
-        for change in _changed_files(before, now, tracker)
-        if change.is_input
-        or replayed.difference
-        or not replayed.repeats
-        or not (change.was_loaded or change.name.startswith("/"))
-    )
-    if not replayed.difference:
-        return Verdict(differences, changes, tracker)
-    if replayed.starts_alike and not changes and _may_round_otherwise(before, tracker):
-        note = f"{replayed.difference}, by no more than another machine or a GPU can cause"
-        return Verdict(differences, [], tracker, note)
-    return Verdict(differences, [*changes, replayed.difference], tracker)
+    differences = _differences(before, with_tracker(now, tracker))
+    changes = _in_words(change for change in files if not _is_cleared(change, replayed))
+    if replayed.difference and (changes or not is_rounding(before, replayed)):
+        changes.append(replayed.difference)
+    elif replayed.difference:
+        listener.note(f"{replayed.difference}, by no more than another machine or a GPU can cause")
+    return Verdict(differences, changes, tracker)
 
 
 def with_tracker(record: Record, tracker: TrackerInfo) -> Record:
@@ -73,55 +75,52 @@ def with_tracker(record: Record, tracker: TrackerInfo) -> Record:
     return replace(record, device=tracker.device, resolved_settings=tracker.resolved_settings)
 
 
-def has_other_frames(store: OwnResults, sequence: Sequence) -> bool:
-    """Tell whether a sequence's stored runs were made on other frames."""
-    stored = store.receipt(sequence.name)
-    if stored is None or stored.frames is None:
+def stored_runs(
+    store: OwnResults, convention: str, sequences: Iterable[Sequence]
+) -> Iterator[StoredRun]:
+    """Yield the first run of each sequence that has one."""
+    for sequence in sequences:
+        if run := store.first_run(sequence):
+            yield StoredRun(Job(sequence, store.experiment, 1, convention), run)
+
+
+def is_rounding(record: Record, replayed: Replay) -> bool:
+    """Tell whether a replay differs only as it may on a GPU, or on another kind of machine."""
+    if not replayed.starts_alike:
         return False
-    return frames_digest(sequence, stored.frames).contents != stored.frames.contents
+    tracker = replayed.tracker
+    is_on_gpu = tracker.resolved_settings.get("torch_on_gpu") == "True"
+    if is_on_gpu or tracker.device not in (None, "cpu"):
+        return True
+    now = dict(tracker.environment)
+    if "torch" not in now:  # Its sums depend on the number of threads, which --jobs changes.
+        del now["threads"]
+    abouts = [record.about, *record.earlier]
+    return any(about.get(key, value) != value for about in abouts for key, value in now.items())
+
+
+def _differences(before: Record, now: Record) -> list[str]:
+    hidden = before.hidden_differences(now)
+    return [difference for difference in before.differences(now) if difference not in hidden]
 
 
 def _changed_files(before: Record, now: Record, tracker: TrackerInfo) -> list[FileChange]:
     """List the changed files. An upgrade rewrites trackbench's own, whose behaviour has to tell."""
     is_upgrade = before.about.get("trackbench") != now.about["trackbench"]
-    changes = before.files.changes(tracker.files, tracker.roots)
-    return [change for change in changes if not (is_upgrade and is_built_in(change.name))]
+    return [
+        change
+        for change in before.files.changes(tracker.files, tracker.roots)
+        if not (is_built_in(change.name) and (is_upgrade or change.is_of_format_1))
+    ]
 
 
-def _replay_one(
-    store: OwnResults,
-    now: Record,
-    executor: Executor,
-    sequences: Iterable[Sequence],
-    is_whole: bool,
-) -> Replay | None:
-    """Replay the first run of the first sequence that has one, and the same frames as then."""
-    for sequence in sequences:
-        try:
-            sequence.check_frames()
-        except TrackbenchError:
-            continue
-        if store.has_other_annotations(sequence) or has_other_frames(store, sequence):
-            continue
-        if stored := store.first_run(sequence):
-            job = Job(sequence, store.experiment, 1, now.convention)
-            try:
-                return replay(executor, job, stored, is_whole)
-            except TrackbenchError as error:
-                raise type(error)(
-                    f"the tracker fails on a run that it has made before, so the results in "
-                    f"{store.folder} are left as they are.\n{error}"
-                ) from None
-    return None
+def _is_cleared(change: FileChange, replayed: Replay) -> bool:
+    """Tell whether a replay proves a change harmless: it used the file, and came out the same.
 
-
-def _may_round_otherwise(before: Record, tracker: TrackerInfo) -> bool:
-    if (
-        tracker.device not in (None, "cpu")
-        or tracker.resolved_settings.get("torch_on_gpu") == "True"
-    ):
-        return True
-    return any(before.about.get(key, value) != value for key, value in tracker.environment.items())
+    Format 1 recorded files that the tracker never uses, so those need not have been used.
+    """
+    was_used = change.was_loaded or change.is_of_format_1
+    return replayed.is_same and was_used and not change.is_input
 
 
 def _in_words(changes: Iterable[FileChange]) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from trackbench.errors import TrackbenchError
 
 ELSEWHERE = "elsewhere-"  # begins the name of a file that lies under none of the roots
+VARIABLE = "$"  # begins the name of an environment variable
 BUILT_IN_PACKAGE = "trackbench_trackers"
 
 
@@ -20,7 +21,7 @@ class TrackerFiles:
     Attributes:
         inputs: The tracker's own modules, and the files that it or its arguments name.
         code: For each Python file among them, a digest that ignores comments and layout.
-        opened: The other files that it read, which may or may not matter.
+        opened: The other files that it read, and its environment variables. They may not matter.
         outputs: The names of the files that it wrote.
     """
 
@@ -102,6 +103,11 @@ class FileChange:
     is_input: bool
     was_loaded: bool
 
+    @property
+    def is_of_format_1(self) -> bool:
+        """Whether it is from a record of format 1, which alone held absolute paths."""
+        return Path(self.name).is_absolute()
+
 
 def name_of(path: str, roots: Iterable[str]) -> str:
     """Return a path from the first root that holds it, or else its name and its folder's digest."""
@@ -137,7 +143,9 @@ def code_digest(path: Path) -> str | None:
     except (OSError, SyntaxError, ValueError):
         return None
     for node in ast.walk(tree):
-        has_body = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        has_body = isinstance(
+            node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+        )
         if has_body and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
             del node.body[0]  # type: ignore[attr-defined]
     return hashlib.sha256(ast.dump(tree).encode()).hexdigest()
