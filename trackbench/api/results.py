@@ -1,16 +1,18 @@
 """Score and compare stored results, ours or another toolkit's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from trackbench.api.arguments import Stored, data_frame, deliver, listed, selection_of
 from trackbench.evaluation.comparison import compare_labels
 from trackbench.evaluation.diagnostics import Diagnostics
-from trackbench.evaluation.selection import Selection
-from trackbench.report.rows import ScoreRows, all_rows
+from trackbench.report.gathering import Wanted, gather
 from trackbench.report.tables.comparison import comparison_tables
 from trackbench.report.tables.formats import render
-from trackbench.report.tables.scores import render_scores
+from trackbench.report.tables.options import TableOptions
+from trackbench.report.tables.scores import render_scores, rows_for_programs
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,6 +24,8 @@ def score(
     trackers: Iterable[str] = (),
     by: str | None = None,
     published: bool = False,
+    quote: Iterable[str] = (),
+    extra: str | Path | None = None,
     intervals: bool = False,
     seed: int = 0,
     diagnostics: Diagnostics | None = None,
@@ -34,6 +38,8 @@ def score(
         trackers: The labels to score. By default, all.
         by: `sequence`, `attribute` or `tag`, for a row for each of them.
         published: Add figures quoted from papers.
+        quote: Add only these of them: trackers' names, with `*` for any text, or years.
+        extra: A CSV file with further rows, servers' scores, and columns such as the venue.
         intervals: Add 95% bootstrap intervals.
         seed: For the intervals.
         diagnostics: Collects faults and notes, which are otherwise raised and warned of.
@@ -51,9 +57,12 @@ def score(
           tracker  sequences
         0  static          6
     """
-    found = _score_rows(selection_of(trackers, **stored), dataset, by, published, intervals, seed)
+    wanted = Wanted(by, intervals, seed, published, listed(quote), extra)
+    found, details = gather(selection_of(trackers, **stored), listed(dataset), wanted)
+    rows = rows_for_programs(found, TableOptions(details=details))
     deliver(diagnostics, *(one.board.diagnostics for one in found))
-    return data_frame(all_rows(found), title="; ".join(one.board.title for one in found))
+    titles = (one.board.title if one.board.entries else one.board.dataset.name for one in found)
+    return data_frame(rows, title="; ".join(titles))
 
 
 def table(
@@ -64,6 +73,14 @@ def table(
     columns: Iterable[str] = (),
     by: str | None = None,
     published: bool = False,
+    quote: Iterable[str] = (),
+    extra: str | Path | None = None,
+    ours: Iterable[str] = (),
+    rename: Mapping[str, str] | None = None,
+    top: int | None = None,
+    percent: bool = False,
+    caption: str | None = None,
+    label: str | None = None,
     intervals: bool = False,
     seed: int = 0,
     diagnostics: Diagnostics | None = None,
@@ -74,7 +91,14 @@ def table(
     Args:
         format: `table`, `json`, `csv`, `markdown` or `latex`.
         columns: Only these figures, by their keys in JSON.
-        dataset, trackers, by, published, intervals, seed, diagnostics, **stored: As for `score`.
+        ours: The labels to mark as the authors' own.
+        rename: What to call trackers.
+        top: Keep only so many of the first rows, and ours.
+        percent: Give shares as percentages.
+        caption: In place of the title, which becomes a footnote.
+        label: The table's name for references in LaTeX.
+        dataset, trackers, by, published, quote, extra, intervals, seed, diagnostics, **stored: As
+            for `score`.
 
     Example:
         >>> import trackbench
@@ -85,8 +109,12 @@ def table(
         ──────────────────
         static           6
     """
-    found = _score_rows(selection_of(trackers, **stored), dataset, by, published, intervals, seed)
-    text = render_scores(found, format, listed(columns))
+    options = TableOptions(
+        listed(columns), top, listed(ours), rename or {}, {}, percent, caption, label
+    )
+    wanted = Wanted(by, intervals, seed, published, listed(quote), extra, options.ours)
+    found, details = gather(selection_of(trackers, **stored), listed(dataset), wanted)
+    text = render_scores(found, format, replace(options, details=details))
     deliver(diagnostics, *(one.board.diagnostics for one in found))
     return text
 
@@ -139,16 +167,5 @@ def comparison_text(
     """Return what `compare` finds as text, with the `top` sequences that matter most."""
     found = compare_labels(selection_of((), **stored), dataset, (a, b), metric, seed)
     deliver(diagnostics, found.board.diagnostics)
-    return render(comparison_tables(found, top), found.rows, format)
-
-
-def _score_rows(
-    selection: Selection,
-    dataset: str | Iterable[str],
-    by: str | None,
-    published: bool,
-    intervals: bool,
-    seed: int,
-) -> list[ScoreRows]:
-    boards = selection.leaderboards(listed(dataset), is_detailed=bool(by or intervals))
-    return [ScoreRows(board, by, published, intervals, seed) for board in boards]
+    options = TableOptions(has_proper_names=format != "table")
+    return render(comparison_tables(found, top, options), found.rows, format)

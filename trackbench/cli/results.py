@@ -15,6 +15,12 @@ def _names(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) 
     return {label: name for label, _, name in (pair.rpartition("=") for pair in pairs)}
 
 
+quote = click.option(
+    "--quote",
+    metavar="NAME",
+    multiple=True,
+    help="Only these published trackers: a name, with * for any text, or a year; repeatable.",
+)
 for_paper = options.together(
     click.option(
         "--rename",
@@ -36,9 +42,20 @@ for_paper = options.together(
     "--by", type=click.Choice(["sequence", "attribute", "tag"]), help="Scores for each of them."
 )
 @options.published
+@quote
+@click.option(
+    "--extra",
+    type=options.FILE,
+    help="A CSV of quoted rows, servers' scores and further columns; a heading such as "
+    "`got10k_test ao` says what a figure is.",
+)
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals over sequences.")
 @options.seed
 @click.option("--columns", metavar="A,B", help="Only these figures, by their keys in JSON.")
+@click.option("--ours", metavar="LABEL", multiple=True, help="Mark as our own; repeatable.")
+@for_paper
+@click.option("--caption", help="In place of the title, which becomes a footnote.")
+@click.option("--label", metavar="KEY", help="For \\ref in LaTeX, such as tab:main.")
 @options.table_format
 def score(datasets: tuple[str, ...], columns: str | None, **given: Any) -> None:
     """Score stored results on each DATASET, ours or another toolkit's. No frames are needed."""

@@ -1,14 +1,16 @@
 """A leaderboard as rows of figures: what JSON, CSV and pandas get, and tables are made from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.entry import Entry
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.experiment.conventions import OFFICIAL
-from trackbench.report import published
+from trackbench.report.published import SERVER, Quote, why_not_comparable
+from trackbench.report.wording import dataset_name, listing
 from trackbench.scoring import uncertainty
 from trackbench.scoring.declarations import Metric
 from trackbench.scoring.speed import SPEED_METRICS
@@ -20,65 +22,82 @@ COUNTS = (
 )
 
 
+MOST_SOURCES = 6
+
+
+class RowKey(NamedTuple):
+    """Whose a row is. A paper's row stands beside that of a measured tracker of the same name."""
+
+    tracker: str
+    is_quoted: bool
+
+
 @dataclass(frozen=True)
 class ScoreRows:
     """A leaderboard, with what was asked for beside its scores.
 
     Attributes:
         by: A row for each sequence, attribute or tag of each tracker.
-        quotes_papers: Add the published figures that no entry reproduces.
+        quotes: Figures to add that were not measured here, if any were asked for.
+        offered: The same before those that an entry reproduces were dropped.
+        shown: The only rows to keep.
         has_intervals: Add bootstrap intervals, drawn with `seed`.
     """
 
     board: Leaderboard
     by: str | None = None
-    quotes_papers: bool = False
     has_intervals: bool = False
     seed: int = 0
+    quotes: Sequence[Quote] | None = None
+    offered: Sequence[Quote] = ()
+    shown: frozenset[RowKey] | None = None
 
     def __post_init__(self) -> None:
         if self.by and not self.board.has(self.by):
             raise TrackbenchError(f"{self.board.dataset.name} has no {self.by}s; try --by sequence")
-        if self.by and (self.quotes_papers or self.has_intervals):
-            raise TrackbenchError("--published and --intervals are for whole datasets; drop --by")
-
-    @cached_property
-    def quotes(self) -> list[published.Quote]:
-        return published.quotes(self.board) if self.quotes_papers else []
+        if self.by and (self.quotes is not None or self.has_intervals):
+            raise TrackbenchError("quoted figures and --intervals are for whole datasets; drop --by")
 
     @cached_property
     def rows(self) -> list[Row]:
         """The best first. Unranked runs and figures that are not comparable come last."""
         rows = [row for entry in self.board.entries for row in self._rows_of(entry)]
-        return self._with_quotes(rows) if self.quotes_papers else rows
+        if self.quotes is not None:
+            rows = self._with_quotes(rows, self.quotes)
+        return [row for row in rows if self.shown is None or self.key(row) in self.shown]
+
+    def key(self, row: Row) -> RowKey:
+        is_own = any(one.is_own and one.tracker == row["tracker"] for one in self.quotes or ())
+        return RowKey(row["tracker"], bool(row.get("quoted")) and not is_own)
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """The figures that the rows have, by name, in the order of a table's columns."""
-        known = (*COUNTS, *self.board.scorer.metrics, *SPEED_METRICS)
-        return {one.name: one for one in known if any(one.name in row for row in self.rows[:1])}
+        scores = self.board.scorer.metrics
+        given = self.rows[0] if self.rows else [one.name for one in scores]
+        return {one.name: one for one in (*COUNTS, *scores, *SPEED_METRICS) if one.name in given}
 
     @property
     def footnotes(self) -> list[str]:
         """What must stay with a table wherever it is pasted."""
         board = self.board
-        notes = list(board.scorer.footnotes(board.sequences))
+        notes = list(board.scorer.footnotes(board.sequences)) if board.entries else []
         for entry in board.entries:
             if (convention := _convention(entry)) != OFFICIAL:
                 notes.append(f"{entry.label} was given its first box as {convention} gives it.")
         if any(entry.used_language for entry in board.entries):
             notes.append("A tracker marked (language) read a description of the target.")
-        if sources := dict.fromkeys(row["source"] for row in self.rows if row.get("quoted")):
-            notes.append(f"Rows marked (quoted) are not measured but from {'; '.join(sources)}.")
-            if cause := published.why_not_comparable(board):
-                notes.append(f"Quoted figures on {board.dataset.name} are not ranked: {cause}.")
+        if any(row.get("quoted") for row in self.rows):
+            if cause := why_not_comparable(board):
+                notes.append(f"Quoted figures on {dataset_name(board)} are not ranked: {cause}.")
             if board.experiment.is_real_time:
                 notes.append("Quoted real-time figures depend on their authors' machines.")
-        if self.quotes_papers and not self.quotes:
-            notes.append(
-                f"No figures are quoted for {board.dataset.name}, {board.experiment.name}."
-            )
-        if self.has_intervals:
+        remarks: dict[str, list[str]] = {}
+        for row in filter(lambda row: row.get("remark"), self.rows):
+            remarks.setdefault(row["remark"], []).append(row["tracker"])
+        for remark, trackers in remarks.items():
+            notes.append(f"{listing(trackers)} on {dataset_name(board)}: {remark}.")
+        if self.has_intervals and board.entries:
             notes.append(interval_note(board, self.seed))
         return notes
 
@@ -116,16 +135,17 @@ class ScoreRows:
     def _scorer_context(self) -> Row:
         return self.board.scorer.context(self.board.sequences)
 
-    def _with_quotes(self, measured: list[Row]) -> list[Row]:
-        board, is_comparable = self.board, not published.why_not_comparable(self.board)
-        rows = [row | {"quoted": False, "source": None} for row in measured]
+    def _with_quotes(self, measured: list[Row], quotes: Sequence[Quote]) -> list[Row]:
+        board, is_comparable = self.board, not why_not_comparable(self.board)
+        rows = [row | {"quoted": False, "source": None, "remark": None} for row in measured]
+        keys = ["tracker", "sequences", *(metric.name for metric in board.scorer.metrics)]
         rows += [
-            dict.fromkeys(rows[0])
+            dict.fromkeys(rows[0] if rows else keys)
             | {"tracker": quote.tracker, "sequences": board.dataset.benchmark.size, **quote.metrics}
-            | {"complete": True, "synthetic": False, "ranked": is_comparable}
-            | {"quoted": True, "source": quote.source}
-            for quote in self.quotes
-            if not (is_comparable and any(map(quote.is_reproduced_by, board.entries)))
+            | {"complete": True, "ranked": is_comparable, "synthetic": False}
+            | {"quoted": quote.source != SERVER, "source": quote.source}
+            | {"remark": quote.remark or None}
+            for quote in quotes
         ]
         metric = board.primary_metric
 
@@ -134,6 +154,26 @@ class ScoreRows:
             return not row["ranked"], is_apart, metric.rank_key(row[metric.name])
 
         return sorted(rows, key=order)
+
+
+def source_notes(datasets: list[ScoreRows], mark: str) -> list[str]:
+    """Say where the figures that were not measured are from. `mark` is what shows them."""
+    rows = [row for one in datasets for row in one.rows]
+    notes = []
+    if sources := {row["source"] for row in rows if row.get("quoted")}:
+        named = sorted(source for source in sources if not source.startswith("https://"))
+        if len(named) > MOST_SOURCES:
+            named = [f"{len(named)} sources"]
+        if any(source.startswith("https://") for source in sources):
+            named.append("the trackers' own papers and repositories")
+        notes.append(f"Figures marked {mark} are not measured but quoted, from {'; '.join(named)}.")
+    elif any(one.quotes is not None for one in datasets) and not any(o.offered for o in datasets):
+        notes.append(f"No figures are quoted for {listing([dataset_name(o.board) for o in datasets])}.")
+    for one in datasets:
+        served = [row["tracker"] for row in one.rows if row.get("source") == SERVER]
+        if served and (one.board.entries or not one.board.dataset.benchmark.is_scored_by_server):
+            notes.append(f"{listing(served)} on {dataset_name(one.board)}: scored by its server.")
+    return notes
 
 
 def interval_note(board: Leaderboard, seed: int) -> str:

@@ -48,9 +48,27 @@ def short_caption(board: Leaderboard) -> str:
 
 
 def caption(board: Leaderboard) -> str:
-    """Say all that a leaderboard's title says, with proper names in place of those that one types."""
-    conditions = board.title.removeprefix(f"{board.dataset.title}, {board.experiment.name}")
-    return f"{dataset_name(board)}, {_experiment(board.experiment.name)}{conditions}"
+    """Say all that a leaderboard's title does, with proper names in place of those one types."""
+    return f"{dataset_name(board)}, {conditions(board)}"
+
+
+def conditions(board: Leaderboard) -> str:
+    """Say how a dataset was scored: the experiment, the sequences, the rules and the convention."""
+    if not board.entries:
+        is_withheld = board.dataset.benchmark.is_scored_by_server
+        return "scored by its server" if is_withheld else "not scored here"
+    rest = board.title.removeprefix(f"{board.dataset.title}, {board.experiment.name}")
+    return _experiment(board.experiment.name) + rest
+
+
+def listing(words: list[str]) -> str:
+    """Join words as a sentence does.
+
+    Example:
+        >>> listing(["a", "b", "c"]), listing(["a"])
+        ('a, b and c', 'a')
+    """
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def figure_text(value: float, metric: Metric, is_percent: bool = False) -> str:

@@ -2,15 +2,17 @@
 
 from trackbench.evaluation.comparison import Comparison
 from trackbench.report.rows import interval_note
+from trackbench.report.tables.cells import figure_cells, title_of, with_decimals
+from trackbench.report.tables.options import TableOptions
 from trackbench.report.tables.model import Cell, Column, Table, bracketed, plain_column
 
 
-def comparison_tables(comparison: Comparison, top: int) -> list[Table]:
+def comparison_tables(comparison: Comparison, top: int, options: TableOptions) -> list[Table]:
     """Return the overall figures, and the `top` sequences that matter most."""
-    return [_overall(comparison), _by_sequence(comparison, top)]
+    return [_overall(comparison, options), _by_sequence(comparison, top, options)]
 
 
-def _overall(comparison: Comparison) -> Table:
+def _overall(comparison: Comparison, options: TableOptions) -> Table:
     board, rows, (a, b) = comparison.board, comparison.overall, comparison.labels
     gaps = [Cell(row["difference"], bracketed(row["ci_low"], row["ci_high"])) for row in rows]
     chances = [Cell("< 0.001" if row["p_value"] < 0.001 else row["p_value"]) for row in rows]
@@ -24,10 +26,10 @@ def _overall(comparison: Comparison) -> Table:
     method = "p is from a paired, two-sided permutation test."
     notes = [method, interval_note(board, comparison.seed), comparison.verdict]
     footnotes = board.scorer.footnotes(board.sequences) + notes
-    return Table(f"{board.title}: {a} minus {b}", columns, footnotes)
+    return Table(f"{title_of(board, options)}: {a} minus {b}", columns, footnotes)
 
 
-def _by_sequence(comparison: Comparison, top: int) -> Table:
+def _by_sequence(comparison: Comparison, top: int, options: TableOptions) -> Table:
     board, explained = comparison.board, comparison.metric
     rows, rest = comparison.by_sequence[:top], comparison.by_sequence[top:]
     shown = [explained]
@@ -37,9 +39,11 @@ def _by_sequence(comparison: Comparison, top: int) -> Table:
     parts = {entry.label: entry.parts("sequence") for entry in board.entries}
     for metric in shown:
         for label in comparison.labels:
-            cells = [Cell(parts[label][row["sequence"]][1].metrics[metric.name]) for row in rows]
+            own = [parts[label][row["sequence"]][1].metrics for row in rows]
+            cells = figure_cells(own, with_decimals(metric, own), options)
             columns.append(Column(label, cells, metric.heading))
-    columns.append(Column("Contribution", [Cell(row["contribution"], decimals=4) for row in rows]))
+    shares = [Cell(row["contribution"], written=f"{row['contribution']:z.4f}") for row in rows]
+    columns.append(Column("Contribution", shares))
     note = f"The other {len(rest)} add {sum(row['contribution'] for row in rest):z.4f}."
     title = f"The sequences that account for the difference in {explained.heading}"
     return Table(title, columns, [note] if rest else [])

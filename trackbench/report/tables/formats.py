@@ -5,6 +5,8 @@ import io
 import json
 import re
 from collections.abc import Iterable
+from itertools import groupby
+from unicodedata import east_asian_width
 
 from trackbench.errors import TrackbenchError
 from trackbench.report.rows import Row
@@ -30,38 +32,56 @@ def render(tables: Iterable[Table], rows: list[Row], style: str) -> str:
 def _csv(rows: list[Row]) -> str:
     """Write CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
-    writer.writeheader()
-    for row in rows:
-        formulas = {k: f"'{v}" for k, v in row.items() if isinstance(v, str) and FORMULA.match(v)}
-        writer.writerow(row | formulas)
+    writer, keys = csv.writer(text, lineterminator="\n"), list(rows[0]) if rows else []
+    for line in [keys, *([row[key] for key in keys] for row in rows)]:
+        writer.writerow(f"'{v}" if isinstance(v, str) and FORMULA.match(v) else v for v in line)
     return text.getvalue().rstrip("\n")
 
 
 def _padded(table: Table, lines: list[list[str]]) -> list[list[str]]:
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    return [
-        [
-            text.ljust(width) if column.is_text else text.rjust(width)
-            for text, width, column in zip(line, widths, table.columns, strict=True)
-        ]
-        for line in lines
-    ]
+    widths = [max(3, *map(_width, column)) for column in zip(*lines, strict=True)]
+    padded = []
+    for line in lines:
+        spaces = (" " * (width - _width(text)) for text, width in zip(line, widths, strict=True))
+        cells = zip(line, spaces, table.columns, strict=True)
+        padded.append([text + gap if one.is_text else gap + text for text, gap, one in cells])
+    return padded
 
 
 def _plain(table: Table) -> str:
     """Write aligned text. It is never cut to the terminal's width, which would hide digits."""
-    groups = [column.group for column in table.columns]
     heads = [[column.heading for column in table.columns]]
-    if any(groups):
-        heads.insert(0, groups)
-    cells = [[cell.text + cell.suffix for cell in row] for row in table.rows]
-    lines = ["  ".join(line).rstrip() for line in _padded(table, heads + cells)]
-    rule = "─" * max(map(len, lines))
+    marks = [max((_width(c.suffix) for c in one.cells), default=0) for one in table.columns]
+    cells = [
+        [cell.text + cell.suffix.ljust(room) for cell, room in zip(row, marks, strict=True)]
+        for row in table.rows
+    ]
+    grid = _padded(table, heads + cells)
+    lines = ["  ".join(line).rstrip() for line in grid]
+    if any(column.group for column in table.columns):
+        lines, heads = _under_groups(table, grid), [[], *heads]
+    rule = "─" * max(map(_width, lines))
     if table.unranked_from:
         lines.insert(len(heads) + table.unranked_from, rule)
     lines.insert(len(heads), rule)
     return "\n".join([table.title, *lines, *table.footnotes])
+
+
+def _under_groups(table: Table, grid: list[list[str]]) -> list[str]:
+    """Return the lines, after one with a heading that spans each group of columns."""
+    blocks = []
+    for group, members in groupby(enumerate(table.columns), lambda pair: pair[1].group):
+        numbers = [number for number, _ in members]
+        block = ["  ".join(line[number] for number in numbers) for line in grid]
+        width = max(_width(block[0]), _width(group) + 2 if group else 0)
+        heading = f" {group} ".center(width, "─") if group else " " * width
+        blocks.append([heading, *(" " * (width - _width(line)) + line for line in block)])
+    return ["   ".join(line).rstrip() for line in zip(*blocks, strict=True)]
+
+
+def _width(text: str) -> int:
+    """Return a text's width in a terminal, where a Chinese character takes two columns."""
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
 def _markdown(table: Table) -> str:
@@ -69,7 +89,7 @@ def _markdown(table: Table) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", text)
 
     def emphasised(cell: Cell) -> str:
-        return MARKDOWN_PLACES[cell.place].format(escaped(cell.text)) + escaped(cell.suffix)
+        return MARKDOWN_PLACES[1 if cell.is_bold else cell.place].format(escaped(cell.text)) + escaped(cell.suffix)
 
     headings = [escaped(column.full_heading) for column in table.columns]
     header, *body = _padded(table, [headings, *(list(map(emphasised, row)) for row in table.rows)])
