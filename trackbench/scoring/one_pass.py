@@ -1,4 +1,4 @@
-"""Success and precision, by the rules of OTB, LaSOT, GOT-10k and TrackingNet, and by plain ones."""
+"""Success and precision, by the rules of OTB and LaSOT, and by plain ones."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,42 +8,39 @@ import numpy as np
 from trackbench.core.overlap import box_overlap
 from trackbench.core.regions import Flags, Floats, Regions, enclosing_boxes, shifted
 from trackbench.core.sequence import Sequence
-from trackbench.core.trajectory import Trajectory
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.experiment.starts import SRE_SCALES
 from trackbench.scoring import curves
-from trackbench.scoring.declarations import CurvePlot, Metric, Plot
+from trackbench.scoring.declarations import Metric, Plot
+from trackbench.scoring.one_pass_metrics import ALL_PLOTS, PRECISION_PLOT, SUCCESS_PLOT, showing
 from trackbench.scoring.scorer import Scorer
 from trackbench.scoring.summary import Curve, Summary
 from trackbench.scoring.unannotated import left_out_context, left_out_footnotes
 
-AUC = Metric("auc", "AUC")
-PRECISION = Metric("precision", "Precision")
-NORMALISED_PRECISION = Metric("normalised_precision", "Norm. precision")
-SUCCESS_PLOT = CurvePlot("success", "Success", "Overlap threshold", "Success rate", "auc")
-PRECISION_PLOT = CurvePlot(
-    "precision", "Precision", "Location error threshold (px)", "Precision", "precision"
-)
-NORMALISED_PRECISION_PLOT = CurvePlot(
-    "normalised_precision",
-    "Normalised precision",
-    "Normalised location error threshold",
-    "Precision",
-    "normalised_precision",
-)
 AT_20 = 20  # the index of both 20 px and 0.20
+NOT_JUDGED = -np.inf  # the overlap on a frame without valid truth
 
 
 @dataclass(frozen=True)
 class FrameScores:
-    """A sequence's runs, pooled frame by frame. A miss has overlap −1 and infinite distances."""
+    """A sequence's runs, pooled frame by frame.
+
+    A missing box has overlap −1 and infinite distances. Only TrackingNet states `coverage`.
+    """
 
     overlap: Floats
     distance_px: Floats
     normalised_distance: Floats
     tags: dict[str, Flags]
+    coverage: float = 1.0
 
     def __len__(self) -> int:
         return len(self.overlap)
+
+    def mean_overlap(self) -> float:
+        """Return the mean overlap on the frames that are judged, or 0 if there are none."""
+        judged = np.count_nonzero(self.overlap > NOT_JUDGED)
+        return float(np.maximum(self.overlap, 0).sum() / max(judged, 1))
 
     def only(self, frames: Flags) -> "FrameScores":
         tags = {tag: flags[frames] for tag, flags in self.tags.items()}
@@ -79,9 +76,10 @@ class OtbScorer(Scorer[FrameScores]):
     """
 
     rules = "OTB's rules"
-    metrics: tuple[Metric, ...] = (AUC, PRECISION)
+    metrics: tuple[Metric, ...] = showing("auc", "precision")
     plots: tuple[Plot, ...] = (SUCCESS_PLOT, PRECISION_PLOT)
     repairs_empty_boxes = True
+    overwrites_first_box = True
     counts_overlap_on_threshold = False
     overlap_thresholds = curves.matlab_range(1, 21)
     distance_thresholds_px = np.arange(51.0)
@@ -131,7 +129,8 @@ class OtbScorer(Scorer[FrameScores]):
         boxes = shifted(self.regions(sequence, run), sequence.origin)
         if run.start.perturbation:
             boxes = curves.unscaled(boxes, SRE_SCALES.get(run.start.perturbation, 1.0))
-        boxes[0] = truth[0]
+        if self.overwrites_first_box or run.codes[0] != Code.REPORTED:
+            boxes[0] = truth[0]
         boxes, truth = self._adjusted(boxes, sequence), self._adjusted(truth, sequence)
         overlap = np.fmax(box_overlap(boxes, truth), -1)  # fmax turns a missing box into a miss.
         tags = {tag: flags[run.frames] for tag, flags in sequence.tags.items()}
@@ -141,15 +140,23 @@ class OtbScorer(Scorer[FrameScores]):
         """Return boxes, or the truth, as the benchmark compares them."""
         return boxes
 
+    def _valid_columns(self, sequence: Sequence) -> slice:
+        """Return which of a row of truth must be positive. OTB's files count from one."""
+        return slice(0 if sequence.origin else 2, 4)
+
+    def _valid(self, sequence: Sequence) -> Flags:
+        stored = shifted(sequence.boxes, sequence.origin).T
+        return np.asarray(np.logical_and.reduce(list(stored[self._valid_columns(sequence)] > 0)))
+
+    def _absent(self, sequence: Sequence) -> Flags:
+        return absent_frames(sequence)
+
     def _counted(self, scores: FrameScores, sequence: Sequence, run: Trajectory) -> FrameScores:
         """Make an invalid box miss for success but hit for precision; absence misses both."""
-        invalid = ~sequence.valid[run.frames]
-        scores.overlap[invalid] = -1
+        invalid, absent = ~self._valid(sequence)[run.frames], self._absent(sequence)[run.frames]
+        scores.overlap[invalid | absent] = NOT_JUDGED
         scores.distance_px[invalid] = scores.normalised_distance[invalid] = 0
-        if sequence.absent is not None:
-            absent = sequence.absent[run.frames]
-            scores.overlap[absent] = -1
-            scores.distance_px[absent] = scores.normalised_distance[absent] = np.inf
+        scores.distance_px[absent] = scores.normalised_distance[absent] = np.inf
         return scores
 
     def _curves(self, measures: list[FrameScores]) -> dict[str, Curve]:
@@ -157,20 +164,26 @@ class OtbScorer(Scorer[FrameScores]):
         or_equal = self.counts_overlap_on_threshold
         success = [curves.success_curve(m.overlap, overlaps, or_equal=or_equal) for m in measures]
         precision = [curves.precision_curve(m.distance_px, pixels) for m in measures]
-        found = {
+        sizes = self.normalised_thresholds
+        normalised = [curves.precision_curve(m.normalised_distance, sizes) for m in measures]
+        return {
             "success": Curve(overlaps, np.mean(success, axis=0)),
             "precision": Curve(pixels, np.mean(precision, axis=0)),
+            "normalised_precision": Curve(sizes, np.mean(normalised, axis=0)),
         }
-        if NORMALISED_PRECISION in self.metrics:
-            sizes = self.normalised_thresholds
-            normalised = [curves.precision_curve(m.normalised_distance, sizes) for m in measures]
-            found["normalised_precision"] = Curve(sizes, np.mean(normalised, axis=0))
-        return found
 
     def _figures(self, found: dict[str, Curve], measures: list[FrameScores]) -> dict[str, Any]:
-        """Return the mean of the success curve, and each precision curve's value at 20."""
-        precisions = {name: curve.y[AT_20] for name, curve in found.items() if name != "success"}
-        return {"auc": found["success"].y.mean(), **precisions}
+        success, normalised = found["success"].y, found["normalised_precision"].y
+        steps = len(success) - 1
+        return {
+            "auc": success.mean(),
+            "op50": success[steps // 2],
+            "op75": success[steps * 3 // 4],
+            "precision": found["precision"].y[AT_20],
+            "normalised_precision": normalised[AT_20],
+            "normalised_precision_auc": normalised.mean(),
+            "mean_overlap": np.mean([one.mean_overlap() for one in measures]),
+        }
 
 
 class PlainScorer(OtbScorer):
@@ -203,71 +216,35 @@ class LasotScorer(OtbScorer):
     """OTB's scores, and precision with the distance in units of the target's size.
 
     Example:
-        >>> [metric.name for metric in LasotScorer.metrics]
+        >>> [metric.name for metric in LasotScorer.metrics if metric.is_usual]
         ['auc', 'precision', 'normalised_precision']
     """
 
     rules = "LaSOT's rules"
-    metrics = (AUC, PRECISION, NORMALISED_PRECISION)
-    plots = (SUCCESS_PLOT, PRECISION_PLOT, NORMALISED_PRECISION_PLOT)
+    metrics = showing("auc", "precision", "normalised_precision")
+    plots = ALL_PLOTS
+
+    def _valid_columns(self, sequence: Sequence) -> slice:
+        return slice(0, 4)
 
 
-class Got10kScorer(OtbScorer):
-    """All visible frames but the first, pooled over sequences, with boxes cut to the image."""
+class ZeroRowScorer(LasotScorer):
+    """LaSOT's rules as TNL2K and VastTrack use them, with a row of zeros for an absent target."""
 
-    rules = "GOT-10k's rules"
-    metrics = (
-        Metric("ao", "AO"),
-        Metric("sr50", "SR 0.50"),
-        Metric("sr75", "SR 0.75"),
-        AUC,
-        PRECISION,
-    )
-    repairs_empty_boxes = False
-    overlap_thresholds = np.linspace(0, 1, 101)
+    metrics = showing("auc", "precision", "normalised_precision", "normalised_precision_auc")
 
-    def summarise(self, measures: list[FrameScores]) -> Summary:
-        untagged = [
-            FrameScores(m.overlap, m.distance_px, m.normalised_distance, {}) for m in measures
-        ]
-        return super().summarise([FrameScores.joined(untagged)])
-
-    def weight(self, measure: FrameScores) -> float:
-        return len(measure)
-
-    def _adjusted(self, boxes: Regions, sequence: Sequence) -> Regions:
-        corner = np.clip(boxes[:, :2], 0, sequence.size)
-        return np.hstack([corner, np.clip(boxes[:, 2:], 0, sequence.size - corner)])
-
-    def _counted(self, scores: FrameScores, sequence: Sequence, run: Trajectory) -> FrameScores:
-        counts = np.arange(len(run)) > 0
-        if sequence.absent is not None:
-            counts &= ~sequence.absent[run.frames]
-        return scores.only(counts)
-
-    def _figures(self, found: dict[str, Curve], measures: list[FrameScores]) -> dict[str, Any]:
-        success = found["success"].y
-        pooled = {"ao": np.maximum(measures[0].overlap, 0).mean()}
-        return (
-            super()._figures(found, measures) | pooled | {"sr50": success[50], "sr75": success[75]}
-        )
+    def _absent(self, sequence: Sequence) -> Flags:
+        x, y, width, height = shifted(sequence.boxes, sequence.origin).T == 0
+        return np.asarray(x & y & width & height)
 
 
-class TrackingNetScorer(LasotScorer):
-    """Rounded boxes, 21 thresholds on every curve, and areas by the trapezoid rule."""
+class NfsScorer(OtbScorer):
+    """OTB's rules on files that count from zero, so that an x or y of 0 is invalid there too."""
 
-    rules = "TrackingNet's rules"
-    repairs_empty_boxes = False
-    counts_overlap_on_threshold = True
-    overlap_thresholds = np.linspace(0, 1, 21)
-    distance_thresholds_px = np.linspace(0, 50, 21)
-    normalised_thresholds = np.linspace(0, 0.5, 21)
+    def _valid_columns(self, sequence: Sequence) -> slice:
+        return slice(0, 4)
 
-    def _adjusted(self, boxes: Regions, sequence: Sequence) -> Regions:
-        return boxes.round()
 
-    def _figures(self, found: dict[str, Curve], measures: list[FrameScores]) -> dict[str, Any]:
-        areas = {
-            name: np.trapezoid(curve.y, curve.x) / curve.x[-1] for name, curve in found.items()
-        }
-        return {"auc": areas.pop("success"), **areas}
+def absent_frames(sequence: Sequence) -> Flags:
+    """Return the frames that the dataset flags as without a target; none if it has no flags."""
+    return np.zeros(len(sequence), dtype=bool) if sequence.absent is None else sequence.absent

@@ -9,16 +9,16 @@ from trackbench.core.trajectory import Counters, Trajectory
 from trackbench.scoring.declarations import Metric
 
 SPEED_METRICS = tuple(
-    Metric(name, heading, is_score=False)
-    for name, heading in {
-        "fps": "FPS",
-        "latency_p50_ms": "p50 ms",
-        "latency_p95_ms": "p95 ms",
-        "batched_fps": "Batched FPS",
-        "budget_ms": "Budget",
-        "dropped_frames": "Dropped",
-        "unanswered_frames": "Unanswered",
-    }.items()
+    Metric(name, heading, is_score=False, description=description, decimals=1)
+    for name, heading, description in (
+        ("fps", "FPS", "tracker calls per second"),
+        ("latency_p50_ms", "p50 ms", "the median time of a call"),
+        ("latency_p95_ms", "p95 ms", "the time that 95% of the calls stay within"),
+        ("batched_fps", "Batched FPS", "frames per second in calls that serve several sequences"),
+        ("budget_ms", "Budget", "the time between frames"),
+        ("dropped_frames", "Dropped", "frames that went by while the tracker was busy"),
+        ("unanswered_frames", "Unanswered", "frames on which the tracker gave no usable region"),
+    )
 )
 
 

@@ -1,6 +1,7 @@
 """How much a score owes to the choice of sequences: bootstrap intervals and a paired test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from trackbench.scoring.summary import Ratio, quotient
 CONFIDENCE = 0.95
 DRAWS = 10_000
 CELLS_AT_ONCE = 2**18  # draws times sequences, which bounds the memory
+MOST_KEPT_CELLS = 2**22
 FEWEST_SEQUENCES = 5  # With four, even their whole range misses the truth one time in eight.
 AMPLE_SEQUENCES = 30  # On fewer, intervals cover the truth noticeably less often than they say.
 
@@ -96,7 +98,18 @@ def _draws(count: int, below: int, seed: int) -> Iterator[NDArray[np.int64]]:
         yield generator.integers(0, below, (min(at_once, DRAWS - done), count))
 
 
-def _resamples(count: int, seed: int) -> Iterator[Floats]:
+def _resamples(count: int, seed: int) -> Iterable[Floats]:
+    """Return the resamples. Every tracker and metric takes the same, so small ones are kept."""
+    is_small = count * DRAWS <= MOST_KEPT_CELLS
+    return _kept_resamples(count, seed, DRAWS) if is_small else _new_resamples(count, seed)
+
+
+@lru_cache(maxsize=1)
+def _kept_resamples(count: int, seed: int, draws: int) -> list[Floats]:
+    return list(_new_resamples(count, seed))
+
+
+def _new_resamples(count: int, seed: int) -> Iterator[Floats]:
     """Yield how often each sequence is drawn, with replacement; (some draws, sequences)."""
     for drawn in _draws(count, count, seed):
         cells = drawn + count * np.arange(len(drawn))[:, None]
