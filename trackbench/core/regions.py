@@ -19,7 +19,7 @@ Real = TypeVar("Real", np.float32, np.float64)
 
 
 def stack(rows: Iterable[Floats | None]) -> Regions:
-    """Regions of any lengths as one array."""
+    """Return regions of any lengths as one array. None becomes a row of NaN."""
     listed = list(rows)
     width = max((len(row) for row in listed if row is not None), default=4)
     regions = np.full((len(listed), width), np.nan)
@@ -30,6 +30,7 @@ def stack(rows: Iterable[Floats | None]) -> Regions:
 
 
 def is_present(regions: Regions) -> Flags:
+    """Tell which rows hold a region, even an empty one; (frames,)."""
     return ~np.isnan(regions[:, 0] + regions[:, 1] + regions[:, 2] + regions[:, 3])
 
 
@@ -40,7 +41,7 @@ def is_polygon(regions: NDArray[Real]) -> Flags:
 
 
 def vertices(regions: NDArray[Real]) -> NDArray[Real]:
-    """Every region as a polygon: x and y, (2, vertices, frames), the order numpy is quickest in.
+    """Return every region as a polygon: x and y, (2, vertices, frames), which is quick in numpy.
 
     A box has its corners at (x, y) and (x + width, y + height). Shorter polygons repeat their
     first vertex, which adds no area.
@@ -56,7 +57,12 @@ def vertices(regions: NDArray[Real]) -> NDArray[Real]:
 
 
 def enclosing_boxes(regions: Regions) -> Regions:
-    """Boxes as they are, and the smallest upright box around each polygon; (frames, 4)."""
+    """Return boxes as they are, and the smallest upright box around each polygon; (frames, 4).
+
+    Example:
+        >>> enclosing_boxes(np.array([[3.0, 1, 5, 3, 3, 5, 1, 3]])).tolist()
+        [[1.0, 1.0, 4.0, 4.0]]
+    """
     boxes, polygon = regions[:, :4].copy(), is_polygon(regions)
     if polygon.any():
         points = vertices(regions[polygon])
@@ -65,7 +71,7 @@ def enclosing_boxes(regions: Regions) -> Regions:
 
 
 def shifted(regions: Regions, offset_px: float) -> Regions:
-    """A copy moved right and down, which converts between origins."""
+    """Return a copy that is moved right and down, which converts between origins."""
     moved = regions + offset_px
     np.copyto(moved[:, 2:4], regions[:, 2:4], where=~is_polygon(regions)[:, None])
     return moved

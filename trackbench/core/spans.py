@@ -50,7 +50,7 @@ class Spans:
         return Spans(self.per_frame, self.row, left, right).only(is_inside)
 
     def shared_with_boxes(self, boxes: Pixels) -> Floats:
-        """Pixels inside each frame's box: (4, frames), its first and last column and row."""
+        """Count the pixels in each frame's box: its first and last column and row, (4, frames)."""
         left, top, right, bottom = (np.repeat(edge, self.per_frame) for edge in boxes)
         inside = np.minimum(self.right, right) - np.maximum(self.left, left) + 1
         return self.total(inside * ((inside > 0) & (top <= self.row) & (self.row <= bottom)))

@@ -6,7 +6,19 @@ from trackbench.core.regions import Floats, Regions, is_present, vertices
 
 
 def box_overlap(first: Regions, second: Regions) -> Floats:
-    """Overlap of upright boxes, unclipped; (frames, 4) -> (frames,). NaN if one is missing."""
+    """Return the intersection over union of upright boxes, wherever the image ends.
+
+    Args:
+        first: x, y, width and height; (frames, 4).
+        second: The same.
+
+    Returns:
+        The overlaps, (frames,): NaN where a box is missing, and 0 for two empty ones.
+
+    Example:
+        >>> box_overlap(np.array([[0.0, 0, 10, 10]]), np.array([[0.0, 0, 5, 10]])).tolist()
+        [0.5]
+    """
     # OTB's way of writing it, with the last pixel at x + width − 1, decides ties at thresholds.
     one, other = first.T.copy(), second.T.copy()
     near = np.maximum(one[:2], other[:2])
@@ -17,7 +29,21 @@ def box_overlap(first: Regions, second: Regions) -> Floats:
 
 
 def exact_overlap(first: Regions, second: Regions, size: tuple[int, int] | None) -> Floats:
-    """Overlap of polygons within an image of `size`; (frames,). NaN if one is missing."""
+    """Return the intersection over union of boxes or polygons, by their areas.
+
+    Args:
+        first: A region for each frame.
+        second: The same.
+        size: The image's width and height, if what lies outside it is not to count.
+
+    Returns:
+        The overlaps, (frames,): NaN where a region is missing.
+
+    Example:
+        >>> square, diamond = np.array([[0.0, 0, 4, 4]]), np.array([[2.0, 0, 4, 2, 2, 4, 0, 2]])
+        >>> exact_overlap(square, diamond, None).tolist()
+        [0.5]
+    """
     import shapely
 
     present = is_present(first) & is_present(second)
@@ -36,5 +62,5 @@ def exact_overlap(first: Regions, second: Regions, size: tuple[int, int] | None)
 
 
 def _ratio(shared: Floats, union: Floats) -> Floats:
-    """0 for two empty regions, and never above 1 through rounding."""
+    """Divide, with 0 for two empty regions, and never above 1 through rounding."""
     return np.minimum(shared / np.maximum(union, np.finfo(float).tiny), 1)

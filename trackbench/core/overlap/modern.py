@@ -80,7 +80,7 @@ class Shapes:
 
     @cached_property
     def _as_held(self) -> Floats:
-        """The toolkit holds coordinates as float32, which decides how they round."""
+        """The coordinates as float32, as the toolkit holds them. That decides how they round."""
         return self.regions.astype(np.float32).astype(np.float64)
 
 

@@ -30,10 +30,22 @@ SAMPLED_SPANS = np.array([4, 2, 6, 1, 7, 3, 5, 0, 8]) / 8  # of a region's, from
 def raster_overlap(
     truth: Regions, reported: Regions, bounds: Bounds | None, *, old_rule: bool = False
 ) -> Floats:
-    """Shared pixels over covered pixels; (frames,). NaN where one is missing or both are empty.
+    """Return the pixels in both regions over the pixels in either.
 
-    `old_rule` selects that of VOT2013 to 2015, which does not round vertices. Without `bounds`,
-    pixels count as far from the origin as the largest image allowed.
+    Args:
+        truth: A box or polygon for each frame.
+        reported: The same.
+        bounds: The last column and row that count. Without them, pixels count as far from the
+            origin as the largest image allowed.
+        old_rule: Use the rule of VOT2013 to 2015, which does not round vertices.
+
+    Returns:
+        The overlaps, (frames,): NaN where a region is missing or both are empty.
+
+    Example:
+        >>> truth, reported = np.array([[0.0, 0, 9, 9]]), np.array([[0.0, 0, 4, 9]])
+        >>> raster_overlap(truth, reported, (99, 99)).tolist()  # 5×10 of 10×10 pixels
+        [0.5]
     """
     near = 0 if bounds else -limits.IMAGE_SIDE_PX
     far = np.array(bounds or (-near, -near), dtype=np.float32)[:, None]
@@ -87,7 +99,7 @@ class Misses:
 
 
 def _polygons(regions: Regions) -> Polygons:
-    """The toolkit holds coordinates as float32, which decides how x + width rounds."""
+    """Return vertices as float32, as the toolkit holds them. That decides how x + width rounds."""
     polygons = vertices(regions.astype(np.float32))
     polygons[np.isnan(polygons)] = 0
     return polygons
@@ -100,7 +112,7 @@ def _rounded(polygons: Polygons) -> Polygons:
 def _count(
     truth: Polygons, reported: Polygons, canvas: Pixels, are_boxes: list[bool], old_rule: bool
 ) -> tuple[Floats, Floats]:
-    """Pixels in both and pixels in either. Boxes, the usual reply, need no scan."""
+    """Count the pixels in both and in either. Boxes, the usual reply, need no scan."""
     if all(are_boxes):
         one, other = _pixel_boxes(truth, canvas), _pixel_boxes(reported, canvas)
         shared = _areas(np.vstack([np.maximum(one, other)[:2], np.minimum(one, other)[2:]]))
@@ -121,7 +133,7 @@ def _count(
 
 @lru_cache(maxsize=256)
 def _scan_truth(polygons: bytes, canvas: bytes, frames: int) -> Spans:
-    """Every run of every tracker meets the same truth, so its spans are kept."""
+    """Scan the truth and keep its spans, since every run of every tracker meets it."""
     return scan(
         np.frombuffer(polygons, np.float32).reshape(2, -1, frames),
         np.frombuffer(canvas, np.int32).reshape(2, frames),
@@ -130,7 +142,7 @@ def _scan_truth(polygons: bytes, canvas: bytes, frames: int) -> Spans:
 
 
 def _pixel_boxes(corners: Polygons, canvas: Pixels) -> Pixels:
-    """First and last column and row of rounded boxes; (4, frames). A flat box has no pixels."""
+    """Return rounded boxes' first and last column and row; (4, frames). A flat box has none."""
     low, high = corners.min(axis=1), corners.max(axis=1)
     last = np.where(high > low, np.clip(high, -1, canvas), -1)
     return np.vstack([np.clip(low, 0, canvas + 1), last]).astype(np.int32)
@@ -141,7 +153,7 @@ def _areas(boxes: Pixels) -> Floats:
 
 
 def _inner_spans(polygons: Polygons, canvas: Pixels) -> Pixels:
-    """Row, left and right of some filled spans, off the image's edge; (frames, samples, 3).
+    """Return row, left and right of some spans, off the image's edge; (frames, samples, 3).
 
     Where there is none, right is less than left.
     """
