@@ -21,7 +21,9 @@ STILL = """
 """
 
 
-@pytest.mark.parametrize("experiment", ["ope", "tre", "sre", "baseline", "unsupervised", "realtime"])
+@pytest.mark.parametrize(
+    "experiment", ["ope", "tre", "sre", "baseline", "unsupervised", "realtime"]
+)
 def test_every_experiment_runs_on_the_demo_and_says_it_is_synthetic(cli, demo_root, experiment):
     options = ("--experiment", experiment, "--data", demo_root, "--sequences", "blur")
     assert "demo (synthetic)" in cli("run --tracker static --dataset demo", *options).stdout
@@ -126,7 +128,7 @@ def test_the_example_plug_in_passes_check_and_beats_standing_still(cli, demo_roo
     ],
 )
 def test_commands_import_only_what_they_need(cli, command, unwanted):
-    otb_video("a")
+    otb_video("a", [(30, 10, 20, 20)] * 6)  # Boxes that could be corners need the image's size.
     cli("run --tracker static --dataset mine")
     arguments = [sys.executable, "-X", "importtime", "-m", "trackbench", *command.split()]
     run = subprocess.run(arguments, capture_output=True, text=True, check=True)

@@ -8,6 +8,7 @@ import pytest
 from builders import BOX, vot_video, write
 
 FIRST_MASK = "m10,12,3,2,0,2,1,3"  # two rows of three pixels, less one
+EMPTY_MASK = "m0,0,0,0,0"
 MOVING = """
     import numpy as np
 
@@ -43,27 +44,25 @@ def masks():
     write(vot_video("a", [BOX] * 5, "mine") / "groundtruth.txt", f"{FIRST_MASK}\n" * 5)
 
 
-def check_stored():
+def check_stored(second_absence):
     folder = Path("results/mine/T/longterm/a")
     start, first, *absent, last = (folder / "a_001.txt").read_text().split()
     assert (start, first, last) == ("1", "m11,12,3,2,0,2,1,3", "m14,12,3,2,0,2,1,3")
-    assert absent == ["m0,0,0,0,0", "0.0000,0.0000,0.0000,0.0000"][: len(set(absent))] * (
-        3 - len(set(absent))
-    )
+    assert absent == [EMPTY_MASK, second_absence]
     confidences = (folder / "a_001_confidence.value").read_text().split()
     assert list(map(float, confidences[-4:])) == [0.125, 0.25, 0.375, 0.5]
 
 
 def test_from_a_class(cli, plugin, anywhere):
     cli(RUN, plugin(MOVING), *anywhere)
-    check_stored()
+    check_stored("0.0000,0.0000,0.0000,0.0000")
 
 
 def test_from_a_trax_program(cli):
     write("moving.py", textwrap.dedent(MOVING_TRAX))
     write("trackers.ini", "[Moving]\nprotocol = traxpython\ncommand = moving")
     cli(RUN, "trackers.ini:Moving")
-    check_stored()
+    check_stored(EMPTY_MASK)
 
 
 def test_a_mask_of_another_size_is_refused(cli, plugin, anywhere):
