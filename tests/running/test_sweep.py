@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import pytest
 
 from builders import otb_video
+from stored_files import runs_made_by
 
 OFFSET = """
     class T:
@@ -11,12 +10,11 @@ OFFSET = """
 
         def init(self, image, box):
             self.box = box
-            open("calls.log", "a").write("x")
 
         def update(self, image):
             return self.box[0] + self.offset[0], self.box[1] + self.offset[1], 20, 20
 """
-SWEEP = "sweep --tracker tracker.py:T --dataset mine"
+SWEEP = "sweep --tracker tracker.py:T --dataset mine --in-process"
 
 
 @pytest.fixture(autouse=True)
@@ -26,8 +24,8 @@ def project(plugin):
         otb_video(name, [(10, 10, 20, 20)] + [(14, 10, 20, 20)] * 5)
 
 
-def calls():
-    return len(Path("calls.log").read_text())
+def runs_made(command):
+    return len(runs_made_by(command, "results"))
 
 
 def test_a_grid_is_ranked_reports_held_out_sequences_and_resumes(cli):
@@ -39,10 +37,9 @@ def test_a_grid_is_ranked_reports_held_out_sequences_and_resumes(cli):
         ("0", "6"),
     ]
     assert rows[0]["tuned_auc"] == rows[0]["held_out_auc"] == pytest.approx(20 / 21)
-    assert calls() == 12
-    wider = cli(SWEEP, "--set", "right=0,4,8", "--set", "down=0,6")
-    assert "tuned on 2 sequences, with 1 held out" in wider.stdout
-    assert calls() == 18
+    wider = f"{SWEEP} --set right=0,4,8 --set down=0,6"
+    assert runs_made(lambda: cli(wider)) == 2 * 3
+    assert "tuned on 2 sequences, with 1 held out" in cli(wider).stdout
 
 
 def test_held_out_sequences_play_no_part_in_the_ranking(cli):
@@ -54,9 +51,10 @@ def test_held_out_sequences_play_no_part_in_the_ranking(cli):
 
 def test_optuna_retraces_its_trials_and_carries_on(cli):
     first = cli.rows(SWEEP, "--set", "right=-8.0..8.0", "--trials", 3)
-    more = cli.rows(SWEEP, "--set", "right=-8.0..8.0", "--trials", 5)
+    longer = f"{SWEEP} --set right=-8.0..8.0 --trials 5"
+    assert runs_made(lambda: cli(longer)) == 2 * 3
+    more = cli.rows(longer)
     assert {row["right"] for row in first} < {row["right"] for row in more}
-    assert calls() == 15
     assert "add --trials" in cli.refusal(SWEEP, "--set", "right=0..8")
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trackbench.core.masks import Mask
 from trackbench.core.regions import Floats, enclosing_boxes, is_present
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
@@ -106,8 +107,8 @@ def _compare(executor: Executor, job: Job, stored: Trajectory) -> Replay:
 def gaps_px(one: Trajectory, other: Trajectory) -> Floats:
     """Return, for each frame that two runs share, the largest difference between their replies.
 
-    Boxes are compared number by number. Where both runs have them, so are the square roots of their
-    masks' areas, and their confidences, of which a hundredth of the largest counts as a pixel.
+    Boxes are compared number by number. Where both runs have them, so are their masks' outlines,
+    and their confidences, of which a hundredth of the largest counts as a pixel.
 
     Example:
         >>> boxes = np.array([[0.0, 0, 9, 9], [1, 0, 9, 9]])
@@ -116,7 +117,7 @@ def gaps_px(one: Trajectory, other: Trajectory) -> Floats:
     """
     length = min(len(one), len(other))
     a, b = (enclosing_boxes(run.regions[:length]) for run in (one, other))
-    gaps = [*(a - b).T, _mask_sides_px(one)[:length] - _mask_sides_px(other)[:length]]
+    gaps = [*(a - b).T, _mask_gaps_px(one, other, length)]
     if len(one.confidences) and len(other.confidences):
         both = np.nan_to_num([one.confidences[:length], other.confidences[:length]])
         gaps.append(100 * (both[0] - both[1]) / (np.abs(both).max() or 1))
@@ -124,12 +125,16 @@ def gaps_px(one: Trajectory, other: Trajectory) -> Floats:
     return np.where(is_present(a) == is_present(b), np.minimum(largest, LOST_PX), LOST_PX)
 
 
-def _mask_sides_px(run: Trajectory) -> Floats:
-    """Return the side of a square as large as each frame's mask; 0 where it has none."""
-    if not run.masks:
-        return np.zeros(len(run))
-    frames = np.repeat(run.masks.rows, run.masks.pairs)
-    return np.sqrt(np.bincount(frames, run.masks.runs[:, 1], minlength=len(run)))
+def _mask_gaps_px(one: Trajectory, other: Trajectory, length: int) -> Floats:
+    """Return how far the masks' outlines are apart: the pixels in just one, over the perimeter."""
+    ones, others = (run.masks.by_row() if run.masks else {} for run in (one, other))
+    gaps = np.zeros(length)
+    for step in range(length):
+        if (a := ones.get(step, Mask())) != (b := others.get(step, Mask())):
+            shape = max(a.y + a.height, b.y + b.height), max(a.x + a.width, b.x + b.width)
+            perimeter = a.width + a.height + b.width + b.height
+            gaps[step] = np.count_nonzero(a.pixels(shape) != b.pixels(shape)) / max(perimeter, 1)
+    return gaps
 
 
 def _more_runs(executor: Executor, job: Job, first: Trajectory) -> list[Trajectory]:

@@ -18,6 +18,7 @@ from trackbench.runner.devices import machine
 from trackbench.runner.executors.executor import Outcome, TrackerInfo, ignore_frame
 from trackbench.runner.file_digests import FileDigests
 from trackbench.runner.score_maps import ScoreMapCollector
+from trackbench.store.privacy import public_setting
 
 
 class InProcessExecutor:
@@ -64,7 +65,7 @@ class InProcessExecutor:
             facts["name"],
             facts["device"],
             facts["is_deterministic"],
-            facts["resolved_settings"],
+            {key: public_setting(key, text) for key, text in facts["resolved_settings"].items()},
             files,
             roots,
             facts["versions"] | self._machine,
