@@ -71,7 +71,7 @@ def scripted_time(monkeypatch):
 def test_the_clock_runs_until_a_lazy_reply_has_been_read(cli, plugin, reply):
     plugin(LAZY.format(reply))
     row = cli.row(REAL_TIME, "--in-process", "--budget-ms", 50)
-    assert (row["latency_p50_ms"], row["dropped_frames"]) == (pytest.approx(100), 10)
+    assert (row["fps"], row["dropped_frames"]) == (pytest.approx(10), 10)
 
 
 @pytest.mark.usefixtures("scripted_time")
@@ -81,8 +81,8 @@ def test_and_until_the_gpu_has_finished(cli, plugin, monkeypatch):
 
     cuda = SimpleNamespace(is_available=bool, is_initialized=lambda: True, synchronize=synchronize)
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda, manual_seed=int))
-    plugin(LAZY.format("self.box"))
-    assert cli.row(REAL_TIME, "--in-process")["fps"] == pytest.approx(24 / 2.5)
+    plugin(LAZY.format("self.box").replace("            work()\n", ""))
+    assert cli.row(REAL_TIME, "--in-process")["fps"] == pytest.approx(10)
 
 
 @contextmanager
