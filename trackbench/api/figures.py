@@ -1,5 +1,6 @@
 """Plots and reports of stored results."""
 
+import multiprocessing
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,6 +21,8 @@ from trackbench.report.plots.figure import figure_of
 from trackbench.report.plots.gallery import Gallery
 from trackbench.report.plots.lineup import Lineup
 from trackbench.report.plots.sizes import WEB_PAGE, size_named
+from trackbench.report.published import published_quotes
+from trackbench.runner.devices import cores
 from trackbench.report.styles import stored_styles
 from trackbench.scoring.declarations import PairedPlot
 
@@ -39,7 +42,7 @@ def plot(
     percent: bool = False,
     budget_ms: float | None = None,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> list[Path]:
@@ -56,8 +59,8 @@ def plot(
         highlight: A label to make stand out.
         percent: Give shares in the legend as percentages.
         budget_ms: The budget to mark for runs that record none. By default it is 40.
-        jobs: The most processes to draw in. With more than one, a script needs Python's usual
-            `if __name__ == "__main__":` guard.
+        jobs: The most processes to draw in. By default it is one for each core where Python forks,
+            and else one, since a script then needs the usual `if __name__ == "__main__":` guard.
         dataset, trackers, seed, diagnostics, **stored: As for `score`.
 
     Returns:
@@ -73,7 +76,7 @@ def plot(
     board = selection.leaderboard(selection.dataset(dataset))
     lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
     gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
-    paths = gallery.save(Path(out), listed(formats), listed(only), jobs)
+    paths = gallery.save(Path(out), listed(formats), listed(only), jobs or _usual_jobs())
     deliver(diagnostics, board.diagnostics)
     return paths
 
@@ -128,10 +131,12 @@ def write_report(
     *,
     trackers: Iterable[str] = (),
     published: bool = False,
+    quote: Iterable[str] = (),
+    ours: str | None = None,
     thumbnails: int = 3,
     budget_ms: float | None = None,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> Path:
@@ -139,9 +144,10 @@ def write_report(
 
     Args:
         out: The file to write.
+        ours: The label by whose loss the sequences are sorted when the page opens.
         thumbnails: How many of each tracker's failures on a sequence get a picture.
         budget_ms, jobs: As for `plot`.
-        dataset, trackers, published, seed, diagnostics, **stored: As for `score`.
+        dataset, trackers, published, quote, seed, diagnostics, **stored: As for `score`.
 
     Returns:
         The file's path.
@@ -152,25 +158,35 @@ def write_report(
         >>> "<h1>demo (synthetic)" in write_report("demo", trackers=["static"]).read_text()
         True
     """
-    from trackbench.report.page.document import render_page
-    from trackbench.report.page.timelines import Timeline, timeline
+    from trackbench.report.page.document import Page
+    from trackbench.report.page.timelines import Timeline, timelines
 
     out, selection = Path(out), selection_of(trackers, **stored)
     if out.suffix.lower() not in (".html", ".htm"):
         raise TrackbenchError(f"the report is a web page, so its name must end in .html: {out}")
-    timelines: dict[Sequence, dict[str, Timeline]] = defaultdict(dict)
+    made: dict[Sequence, dict[str, list[Timeline]]] = defaultdict(dict)
 
     def on_runs(board: Leaderboard, label: str, sequence: Sequence, runs: list[Trajectory]) -> None:
-        timelines[sequence][label] = timeline(sequence, runs[0], board.scorer)
+        made[sequence][label] = timelines(sequence, runs, board.scorer)
 
     board = selection.leaderboard(selection.dataset(dataset), on_runs=on_runs)
-    gallery = gallery_of(selection, board, budget_ms, seed, jobs)
+    lineup = Lineup(board, stored_styles(selection.results))
+    lineup.check(ours)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, WEB_PAGE)
+    quotes = published_quotes([board], listed(quote))[0] if published or quote else None
     roots = {"RESULTS": selection.results, "DATA": data_root(selection.data)}
-    page = render_page(gallery, timelines, published, thumbnails, roots)
+    page = Page(gallery, made, quotes, thumbnails, roots, ours).html(jobs or _usual_jobs())
     with replacing(out) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
     deliver(diagnostics, board.diagnostics)
     return out
+
+
+def _usual_jobs() -> int:
+    """Return all cores, if a new process can start without running the user's script again."""
+    method = multiprocessing.get_start_method(allow_none=True)
+    is_forked = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
+    return cores() if is_forked and not multiprocessing.current_process().daemon else 1
 
 
 def _paired(selection: Selection, board: Leaderboard) -> dict[str, Leaderboard]:

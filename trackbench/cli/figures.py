@@ -7,7 +7,7 @@ import click
 
 from trackbench.cli import options
 from trackbench.cli.diagnostics import reported
-from trackbench.cli.results import for_paper
+from trackbench.cli.results import for_paper, quote
 
 drawing = options.together(
     click.argument("dataset"),
@@ -50,6 +50,8 @@ def plot(formats: str, only: str | None, **given: Any) -> None:
 @drawing
 @click.option("--out", type=options.FILE, default="report.html", show_default=True)
 @options.published
+@quote
+@click.option("--ours", metavar="LABEL", help="Open with sequences sorted by its loss.")
 @click.option(
     "--thumbnails",
     type=click.IntRange(0),

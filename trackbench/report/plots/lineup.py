@@ -40,10 +40,14 @@ class Lineup:
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:
             raise TrackbenchError(f"the top is at least 1 tracker, not {self.top}")
-        labels = [entry.label for entry in self.board.entries]
         for label in (*self.names, self.highlight):
-            if label is not None and label not in labels:
-                raise TrackbenchError(f"no tracker {label!r} here; there are {', '.join(labels)}")
+            self.check(label)
+
+    def check(self, label: str | None) -> None:
+        """Refuse a label that the leaderboard does not have."""
+        labels = [entry.label for entry in self.board.entries]
+        if label is not None and label not in labels:
+            raise TrackbenchError(f"no tracker {label!r} here; there are {', '.join(labels)}")
 
     @cached_property
     def entries(self) -> list[Entry]:
