@@ -76,7 +76,8 @@ def test_a_file_past_the_limits_is_refused(text):
 
 
 def test_every_spelling_of_a_name_finds_it():
-    index = NameIndex(["Jogging-1", "Human4-2", "Skating2-1", "car1_1", "car11", "uav1_1", "car1"])
+    names = ["Jogging-1", "Human4-2", "Skating2-1", "car1_1", "car11", "uav1_1", "car1"]
+    index = NameIndex(names, prefix="uav_")
     for spelled in ("jogging_1", "Jogging.1", "Jogging1", "JOGGING-1"):
         assert index.find(spelled) == "Jogging-1"
     assert index.find("Human4") == index.find("human4_2") == "Human4-2"

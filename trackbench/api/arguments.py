@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnostics import Diagnostics
 from trackbench.evaluation.selection import Selection
+from trackbench.experiment.conventions import OFFICIAL
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,6 +28,7 @@ class Stored(Places, total=False):
 
     sequences: Iterable[str] | None
     overlap: str
+    convention: str
 
 
 def selection_of(
@@ -37,10 +39,11 @@ def selection_of(
     like: str | None = None,
     sequences: Iterable[str] | None = None,
     overlap: str = "raster",
+    convention: str = OFFICIAL,
 ) -> Selection:
     chosen = sequences if sequences is None or isinstance(sequences, str) else list(sequences)
     root = Path(results).resolve()
-    return Selection(root, data, chosen, experiment, listed(trackers), overlap, like)
+    return Selection(root, data, chosen, experiment, listed(trackers), overlap, like, convention)
 
 
 def listed(names: Iterable[str]) -> tuple[str, ...]:

@@ -71,7 +71,7 @@ def run(
         results: The results root.
         sequences: Only these.
         like: A benchmark by whose rules to read, run and score the folder.
-        convention: Give the tracker its first box as this toolkit would.
+        convention: Give the tracker its first box, and score it, as this toolkit would.
         budget_ms: The time between frames, in a real-time experiment.
         repetitions: The most runs on each sequence.
         name: The label to store the results under. By default it is the tracker's name.
@@ -183,7 +183,12 @@ def run_and_score(
         )
     if all(one.is_withheld or one.name in outcome.faults for one in dataset.sequences):
         return None, outcome, diagnostics
-    selection = Selection(plan.results, experiment=plan.experiment.name, labels=(plan.label,))
+    selection = Selection(
+        plan.results,
+        experiment=plan.experiment.name,
+        labels=(plan.label,),
+        convention=plan.convention,
+    )
     board = selection.leaderboard(dataset, is_detailed=False)
     diagnostics.add(board.diagnostics)
     return ScoreRows(board), outcome, diagnostics
@@ -230,7 +235,9 @@ def evaluate(
     if isinstance(tracker, str | type):
         raise TrackbenchError("evaluate takes a tracker object; build one, or give run() its name")
     opened = open_dataset(dataset, data, sequences, like=like)
-    board = Leaderboard.empty(opened, opened.evaluation(experiment, budget_ms, repetitions))
+    board = Leaderboard.empty(
+        opened, opened.evaluation(experiment, budget_ms, repetitions, convention)
+    )
     scores, label = ScoreRows(board, by), name or type(tracker).__name__
     check_runnable(opened, board.experiment)
     plan = TrackerConfig(f":{label}", adapter=adapter).plan()

@@ -1,19 +1,30 @@
 """What a benchmark is: a way to read a dataset, and the ways to run and score it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from trackbench.datasets.attributes import Attributes
 from trackbench.datasets.listing import Listing, Reader
+from trackbench.experiment.conventions import OFFICIAL, convention_named
 from trackbench.experiment.experiment import Experiment
 from trackbench.scoring.scorer import Scorer
+from trackbench.store.foreign import EXACT_LENGTHS, LengthRules
 from trackbench.store.pack import Packer
+
+DownloadFormat = Literal["zip files", "zip per class", "one zip", "description.json"]
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """An experiment, with the scorer for its results.
+
+    Attributes:
+        lengths: What the scorer does with another toolkit's results of the wrong length.
+        conventions: By a toolkit's name, its own scorer and length rules for this experiment.
+        papers_convention: The convention that most papers report.
+        convention: The one that `scorer` and `lengths` belong to.
 
     Example:
         >>> import trackbench
@@ -24,6 +35,18 @@ class Evaluation:
 
     experiment: Experiment
     scorer: Scorer[Any]
+    lengths: LengthRules = EXACT_LENGTHS
+    conventions: Mapping[str, tuple[Scorer[Any], LengthRules]] = field(default_factory=dict)
+    papers_convention: str = OFFICIAL
+    convention: str = OFFICIAL
+
+    def under(self, convention: str) -> "Evaluation":
+        """Return the evaluation by a toolkit's rules, or as it is if that has none for it."""
+        convention_named(convention)
+        if convention not in self.conventions:
+            return self
+        scorer, lengths = self.conventions[convention]
+        return replace(self, scorer=scorer, lengths=lengths, convention=convention)
 
 
 @dataclass(frozen=True)
@@ -36,7 +59,7 @@ class Benchmark:
         reader: Lists the sequences in a folder.
         evaluations: The experiments that it can be run under. The first is the default.
         layout: What its folder holds, in words.
-        cuts_surplus_rows: Another toolkit's results may have too many rows, as its scorer allows.
+        result_prefix: What pytracking puts before the sequences' names in its result files.
         submission: Writes the files that its evaluation server takes.
         copies: Writers for other toolkits that are particular to it, by the toolkit's name.
         archive: The experiments that go into the archive for VOT's server, if it takes one.
@@ -48,9 +71,10 @@ class Benchmark:
         size: How many sequences it has in full.
         source: Where to get it.
         download_format: How `source` serves it, if it can be downloaded from there: a zip file
-            for each video, or VOT's `description.json`.
+            for each video, for each of LaSOT's classes or for all, or VOT's `description.json`.
         select: Takes a folder's listing, and keeps the sequences that belong.
-        data_from: A benchmark whose folder holds this one's data too.
+        attributes: Its attributes, if they are published apart from its sequences.
+        data_from: Another folder, such as a benchmark's, that holds this one's data too.
         results_from: A benchmark that has all of this one's sequences, so that its results count.
         is_synthetic: It is generated, and its scores say nothing of real video.
 
@@ -65,7 +89,7 @@ class Benchmark:
     reader: Reader
     evaluations: tuple[Evaluation, ...]
     layout: str = "its sequences"
-    cuts_surplus_rows: bool = False
+    result_prefix: str = ""
     submission: Packer | None = None
     copies: Mapping[str, Packer] = field(default_factory=dict)
     archive: tuple[str, ...] = ()
@@ -75,8 +99,9 @@ class Benchmark:
     is_scored_by_server: bool = False
     size: int | None = None
     source: str = ""
-    download_format: Literal["zip files", "description.json"] | None = None
+    download_format: DownloadFormat | None = None
     select: Callable[[Listing, Path], Listing] | None = None
+    attributes: Attributes | None = None
     data_from: str | None = None
     results_from: str | None = None
     is_synthetic: bool = False
@@ -97,7 +122,7 @@ class Benchmark:
             self.reader,
             self.evaluations,
             self.layout,
-            self.cuts_surplus_rows,
+            self.result_prefix,
             self.submission,
             self.copies,
             self.archive,

@@ -5,34 +5,32 @@ from functools import partial
 from pathlib import Path
 
 from trackbench.catalogue.benchmark import Benchmark, Evaluation
-from trackbench.catalogue.experiments import otb_evaluations, vot_evaluations
+from trackbench.catalogue.box_benchmarks import (
+    AUC_AND_PRECISION,
+    BOX_BENCHMARKS,
+    HUGGING_FACE,
+    WITH_NORMALISED,
+    every_experiment,
+    or_pysot_json,
+)
+from trackbench.catalogue.experiments import FORK, OPE, one_pass, otb_evaluations, vot_evaluations
 from trackbench.catalogue.vot_benchmarks import LATER_VOT_BENCHMARKS
 from trackbench.catalogue.vot_experiments import OPEN_EVALUATIONS
-from trackbench.datasets import got10k, lasot, otb, uav, videos, vot
-from trackbench.datasets.folders import FolderReader, first_of
-from trackbench.datasets.listing import Listing
+from trackbench.datasets import got10k, lasot, layouts, otb, pysot_json, tracks, uav, videos, vot
+from trackbench.datasets.folders import FolderReader, all_of, first_of
+from trackbench.datasets.listing import Listing, Reader
 from trackbench.errors import TrackbenchError
 from trackbench.plugins import registry
-from trackbench.scoring.one_pass import (
-    Got10kScorer,
-    LasotScorer,
-    OtbScorer,
-    PlainScorer,
-    TrackingNetScorer,
-)
+from trackbench.scoring.one_pass import OtbScorer, PlainScorer
+from trackbench.scoring.server_rules import Got10kScorer, TrackingNetScorer
 from trackbench.scoring.vot_rules import VotRules
 from trackbench.store import pack
+from trackbench.store.foreign import LengthRules
 
 OTB_LAYOUT = "<video>/img/0001.jpg and <video>/groundtruth_rect.txt"
 VOT_LAYOUT = "<sequence>/groundtruth.txt, and <sequence>/color/00000001.jpg or the images beside it"
 WITHOUT_VOT_TRUTH = vot_evaluations(rules=VotRules(leaves_out_unannotated=True))
-AUC_AND_PRECISION = ("auc", "precision")
-WITH_NORMALISED = ("auc", "normalised_precision", "precision")
 PLAIN = otb_evaluations(PlainScorer()) + WITHOUT_VOT_TRUTH + OPEN_EVALUATIONS
-
-
-def _one_pass(scorer: OtbScorer, repetitions: int = 1) -> tuple[Evaluation, ...]:
-    return otb_evaluations(scorer, repetitions) + vot_evaluations() + OPEN_EVALUATIONS
 
 
 def _otb_members(name: str, found: Listing, folder: Path) -> Listing:
@@ -42,7 +40,7 @@ def _otb_members(name: str, found: Listing, folder: Path) -> Listing:
 def _otb(name: str, title: str, size: int, within: str | None = None) -> Benchmark:
     return Benchmark(
         otb.find,
-        _one_pass(OtbScorer()),
+        every_experiment(one_pass(OtbScorer(), FORK)),
         OTB_LAYOUT,
         usual_metrics=AUC_AND_PRECISION,
         title=title,
@@ -60,7 +58,7 @@ def _vot(
 ) -> Benchmark:
     rules = VotRules(has_old_raster=year <= 2015, has_unbounded_eao=year == 2015)
     return Benchmark(
-        vot.find_official,
+        or_pysot_json(vot.find_official, origin=0),
         vot_evaluations(eao_interval, rules, expects_tags=True)
         + otb_evaluations(OtbScorer())
         + OPEN_EVALUATIONS,
@@ -74,24 +72,10 @@ def _vot(
     )
 
 
-def _uav(annotations: str, size: int, data_from: str | None = None) -> Benchmark:
-    return Benchmark(
-        uav.reader(annotations),
-        _one_pass(OtbScorer()),
-        f"anno/{annotations}/<sequence>.txt and "
-        f"data_seq/{annotations.replace('20L', '123')}/<video>/000001.jpg",
-        usual_metrics=AUC_AND_PRECISION,
-        title=annotations.replace("_", "@"),
-        size=size,
-        source="https://cemse.kaust.edu.sa/ivul/uav123",
-        data_from=data_from,
-    )
-
-
 def _got10k(title: str, splits: tuple[str, ...], size: int | None = None) -> Benchmark:
     return Benchmark(
         partial(got10k.find, splits=splits),
-        _one_pass(Got10kScorer(), repetitions=3),
+        every_experiment(Evaluation(replace(OPE, repetitions=3), Got10kScorer())),
         f"{' or '.join(f'{split}/' for split in splits)} with list.txt, <sequence>/groundtruth.txt "
         "and <sequence>/00000001.jpg",
         submission=pack.got10k_submission,
@@ -107,16 +91,19 @@ def _got10k(title: str, splits: tuple[str, ...], size: int | None = None) -> Ben
 
 def _trackingnet(title: str, *chunks: str) -> Benchmark:
     """Return TrackingNet with the sequences of the first of these patterns that has any."""
-    reader = FolderReader("anno/{name}.txt", "frames/{name}", may_withhold=True)
+    reader = FolderReader(
+        "anno/{name}.txt", ("frames/{name}", "data_seq/{name}"), may_withhold=True
+    )
+    lengths = LengthRules(pads_missing=True, fills_missing_files=True)
     return Benchmark(
         first_of(*(replace(reader, parts=(chunk,)) for chunk in chunks)),
-        _one_pass(TrackingNetScorer()),
+        every_experiment(Evaluation(OPE, TrackingNetScorer(), lengths)),
         "TEST/ or TRAIN_<n>/ with anno/<sequence>.txt and frames/<sequence>/0.jpg",
         submission=pack.one_file,
         usual_metrics=WITH_NORMALISED,
         title=title,
         is_scored_by_server="TEST" in chunks,
-        source="https://huggingface.co/datasets/SilvioGiancola/TrackingNet",
+        source=f"{HUGGING_FACE}/SilvioGiancola/TrackingNet",
         data_from="trackingnet",
     )
 
@@ -134,21 +121,7 @@ BENCHMARKS = {
     "vot2018": _vot(2018, 60, (100, 356), data_from="vot2017"),
     "vot2019": _vot(2019, 60, (46, 291)),
     **LATER_VOT_BENCHMARKS,
-    "uav123": _uav("UAV123", 123),
-    "uav123_10fps": _uav("UAV123_10fps", 123),
-    "uav20l": _uav("UAV20L", 20, data_from="uav123"),
-    "lasot": Benchmark(
-        lasot.find,
-        _one_pass(LasotScorer()),
-        "testing_set.txt, and <class>/<class>-<n>/ with img/, groundtruth.txt, "
-        "full_occlusion.txt and out_of_view.txt",
-        cuts_surplus_rows=True,
-        usual_metrics=WITH_NORMALISED,
-        title="LaSOT",
-        size=280,
-        source="http://vision.cs.stonybrook.edu/~lasot",
-        select=lasot.only_test_set,
-    ),
+    **BOX_BENCHMARKS,
     "got10k": _got10k("GOT-10k", ("val", "test")),
     "got10k_val": _got10k("GOT-10k val", ("val",), 180),
     "got10k_test": _got10k("GOT-10k", ("test",), 180),
@@ -159,17 +132,32 @@ BENCHMARKS = {
 """The built-in benchmarks, by name."""
 
 
-def _layout_of(name: str) -> Benchmark:
-    return Benchmark(BENCHMARKS[name].reader, PLAIN, BENCHMARKS[name].layout)
+def _layout_of(name: str, reader: Reader | None = None) -> Benchmark:
+    known = BENCHMARKS[name]
+    return Benchmark(reader or known.reader, PLAIN, known.layout, known.result_prefix)
 
 
 # A layout that looks like a later one with extras comes first.
 OTHER_DATASETS = (
     Benchmark(otb.find_any, PLAIN, OTB_LAYOUT),
-    *map(
-        _layout_of, ("lasot", "got10k", "demo", "uav123", "uav123_10fps", "uav20l", "trackingnet")
+    _layout_of("lasot", first_of(lasot.in_folders, lasot.in_toolkit)),
+    _layout_of("got10k"),
+    Benchmark(
+        tracks.beside(all_of(vot.find, videos.find)),
+        PLAIN,
+        "<video>/ with its images, and CVAT's annotations.xml or MOT's gt/gt.txt",
     ),
+    _layout_of("demo"),
+    _layout_of("uav123", uav.reader("UAV123")),
+    _layout_of("uav123_10fps", uav.reader("UAV123_10fps")),
+    _layout_of("uav20l", uav.reader("UAV20L")),
+    _layout_of("tc128", layouts.TC128),
+    _layout_of("uavdt", layouts.UAVDT),
+    _layout_of("visdrone", layouts.VISDRONE),
+    _layout_of("avist", replace(layouts.AVIST, marker=layouts.AVIST.tags["out_of_view"])),
+    _layout_of("trackingnet"),
     Benchmark(videos.find, PLAIN, "<name>.mp4 with its boxes in <name>.txt"),
+    Benchmark(pysot_json.find, PLAIN, "pysot's <dataset>.json"),
 )
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from trackbench.catalogue.benchmark import Benchmark, Evaluation
 from trackbench.catalogue.benchmarks import BENCHMARKS
-from trackbench.core.names import folded, safe_name
+from trackbench.core.names import NameIndex, folded, safe_name
 from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
+from trackbench.experiment.conventions import OFFICIAL
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class Dataset:
         """The chosen sequences, loaded."""
         return [load() for name in self.chosen if (load := self.listing[name])]
 
+    @cached_property
+    def names(self) -> NameIndex:
+        """Finds the sequence that a result file is named after."""
+        return NameIndex(self.listing, self.benchmark.result_prefix)
+
     @property
     def title(self) -> str:
         if self.like:
@@ -54,15 +60,20 @@ class Dataset:
         return max(self.benchmark.size or 0, len(self.listing))
 
     def evaluation(
-        self, name: str | None, budget_ms: float | None = None, repetitions: int | None = None
+        self,
+        name: str | None,
+        budget_ms: float | None = None,
+        repetitions: int | None = None,
+        convention: str = OFFICIAL,
     ) -> Evaluation:
-        """Return the named experiment, or else the default one, with its scorer."""
+        """Return the named experiment, or else the default one, with a convention's scorer."""
         by_name = {one.experiment.name: one for one in self.benchmark.evaluations}
         if (found := by_name.get(name or self.benchmark.experiment)) is None:
             raise TrackbenchError(
                 f"{self.name} has no experiment {name!r}; choose from {', '.join(by_name)}"
             )
-        return replace(found, experiment=found.experiment.configured(budget_ms, repetitions))
+        experiment = found.experiment.configured(budget_ms, repetitions)
+        return replace(found, experiment=experiment).under(convention)
 
     def result_folders(self, results: Path) -> list[Path]:
         """Return where its results are written, and then where else they are read."""

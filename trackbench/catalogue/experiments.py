@@ -1,13 +1,18 @@
 """OTB's and VOT's experiments, which every built-in benchmark can be run under."""
 
+from dataclasses import replace
+
 from trackbench.catalogue.benchmark import Evaluation
+from trackbench.experiment.conventions import OFFICIAL
 from trackbench.experiment.experiment import DEFAULT_BUDGET_MS, Experiment
 from trackbench.experiment.starts import spatial_starts, temporal_starts
 from trackbench.scoring.one_pass import OtbScorer
 from trackbench.scoring.resets import ResetScorer
+from trackbench.scoring.toolkit_rules import ForkScorer, PysotScorer, PytrackingScorer
 from trackbench.scoring.unsupervised import UnsupervisedScorer
 from trackbench.scoring.vot_rules import VotRules
 from trackbench.store.box_files import OPE_FILES, SRE_FILES, TRE_FILES
+from trackbench.store.foreign import EXACT_LENGTHS, LengthRules
 from trackbench.store.vot_files import VOT_FILES
 
 OPE = Experiment("ope", OPE_FILES)
@@ -17,20 +22,54 @@ BASELINE = Experiment("baseline", VOT_FILES, resets=True, repetitions=15)
 UNSUPERVISED = Experiment("unsupervised", VOT_FILES)
 REALTIME = Experiment("realtime", VOT_FILES, resets=True, budget_ms=DEFAULT_BUDGET_MS)
 
+FORK = "pytracking-fork"
+CUT = LengthRules(cuts_surplus=True)
+
+
+def one_pass(
+    scorer: OtbScorer,
+    papers: str = OFFICIAL,
+    lengths: LengthRules = EXACT_LENGTHS,
+    *,
+    is_lasot: bool = False,
+    is_uav: bool = False,
+) -> Evaluation:
+    """Return `ope` with the official rules, and with those of pytracking, its forks and pysot.
+
+    Args:
+        scorer: The official rules.
+        papers: The convention that most papers report.
+        lengths: What the official rules do with results of the wrong length.
+        is_lasot: This is LaSOT itself, for which those toolkits make exceptions.
+        is_uav: The same for UAV123.
+    """
+    fitted = LengthRules(cuts_surplus=True, pads_missing=not is_lasot)
+    conventions = {
+        "pytracking": (PytrackingScorer(is_lasot, is_uav), fitted),
+        FORK: (ForkScorer(is_lasot, is_uav), fitted),
+        "pysot": (PysotScorer(), LengthRules(cuts_surplus=is_lasot)),
+    }
+    return Evaluation(OPE, scorer, lengths, conventions, papers)
+
+
+def with_robustness_tests(ope: Evaluation) -> tuple[Evaluation, ...]:
+    """Return `ope`, and `tre` and `sre` by its official rules."""
+    return ope, *(Evaluation(experiment, ope.scorer) for experiment in (TRE, SRE))
+
 
 def otb_evaluations(scorer: OtbScorer, repetitions: int = 1) -> tuple[Evaluation, ...]:
     """Return the experiments `ope`, `tre` and `sre`, with a scorer.
 
     Args:
-        scorer: The benchmark's one-pass rules.
+        scorer: The benchmark's one-pass rules. `ope` can be scored by each `--convention` too.
         repetitions: The most runs under `ope`.
 
     Example:
         >>> [one.experiment.name for one in otb_evaluations(OtbScorer())]
         ['ope', 'tre', 'sre']
     """
-    experiments = OPE.configured(None, repetitions), TRE, SRE
-    return tuple(Evaluation(experiment, scorer) for experiment in experiments)
+    ope = replace(one_pass(scorer), experiment=OPE.configured(None, repetitions))
+    return with_robustness_tests(ope)
 
 
 def vot_evaluations(

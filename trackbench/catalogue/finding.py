@@ -1,10 +1,9 @@
 """Find a dataset under a data root, and choose among its sequences."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
 
 from trackbench.catalogue.benchmark import Benchmark
@@ -16,11 +15,11 @@ from trackbench.catalogue.benchmarks import (
 )
 from trackbench.catalogue.dataset import Dataset, subfolder
 from trackbench.core.frames import ImageFolder
-from trackbench.core.names import NameIndex, safe_name
+from trackbench.core.names import NameIndex, safe_name, some
 from trackbench.core.regions import shifted
 from trackbench.core.sequence import Sequence
 from trackbench.datasets.columns import refuse_corners
-from trackbench.datasets.listing import Listing
+from trackbench.datasets.listing import Listing, refined
 from trackbench.errors import TrackbenchError
 
 OTHER_ROOT = "--data or $TRACKBENCH_DATA chooses another data root."
@@ -62,18 +61,21 @@ def open_dataset(
             folder = _generated_demo(folder)
         benchmark, listing = _list_other(folder, like)
     present = [safe_name(key, "sequence name") for key, load in listing.items() if load]
-    return Dataset(name, benchmark, listing, choose(present, sequences, name), like, tuple(notes))
+    chosen = choose(present, sequences, name, benchmark.result_prefix)
+    return Dataset(name, benchmark, listing, chosen, like, tuple(notes))
 
 
 def data_root(data: str | Path | None) -> Path:
     return Path(data or os.environ.get("TRACKBENCH_DATA") or "datasets").expanduser().absolute()
 
 
-def choose(names: list[str], wanted: Iterable[str] | None, dataset: str) -> tuple[str, ...]:
+def choose(
+    names: list[str], wanted: Iterable[str] | None, dataset: str, prefix: str = ""
+) -> tuple[str, ...]:
     """Return those of `names` that are wanted, in any spelling. `Jogging` is both its targets."""
     if wanted is None:
         return tuple(names)
-    index = NameIndex(names)
+    index = NameIndex(names, prefix)
     chosen: set[str | None] = set()
     for word in wanted.split(",") if isinstance(wanted, str) else wanted:
         word = word.strip()
@@ -105,30 +107,32 @@ def _list_benchmark(name: str, benchmark: Benchmark, root: Path) -> tuple[Listin
     if benchmark.is_synthetic:
         places = [_generated_demo(places[0])]
     found: Listing = {}
-    home = places[0]
+    home = outer = places[0]
     for place in places:
         if benchmark.results_from or not found:  # A subset takes each sequence where it finds it.
             for folder, listing in _copies(benchmark, place):
                 found |= {key: load for key, load in listing.items() if not found.get(key)}
-                home = folder
+                home, outer = folder, place
     listing = benchmark.select(found, home) if benchmark.select else found
     if not any(listing.values()):
         raise TrackbenchError(
             f"found no sequence of {name} in {' or '.join(map(str, places))}. "
             f"{how_to_get(name, benchmark, root)} {OTHER_ROOT}"
         )
+    if benchmark.attributes:
+        listing = benchmark.attributes.added_to(listing, home, outer)
     strangers = [] if benchmark.results_from else sorted(found.keys() - listing.keys())
-    note = f"these are not sequences of {name}, and are passed over: {', '.join(strangers[:10])}"
+    note = f"these are not sequences of {name}, and are passed over: {some(strangers)}"
     return listing, [note] if strangers else []
 
 
 def _copies(benchmark: Benchmark, place: Path) -> list[tuple[Path, Listing]]:
     """List a folder, or else the one folder inside it that an archive unpacked to.
 
-    A benchmark that can be downloaded may have sequences at both levels.
+    A benchmark that is fetched video by video may have sequences at both levels.
     """
     outer = benchmark.reader(place)
-    if outer and not benchmark.download_format:
+    if outer and benchmark.download_format not in ("zip files", "description.json"):
         return [(place, outer)]
     inner = _inner_copy(benchmark, place, skips_sequences=bool(outer))
     return [(folder, listing) for folder, listing in [(place, outer), *inner] if listing]
@@ -156,10 +160,7 @@ def _list_other(place: Path, like: str | None) -> tuple[Benchmark, Listing]:
             )
             for _, listing in copies:
                 if any(listing.values()):
-                    own: Listing = {
-                        key: load and partial(_as_own, load) for key, load in listing.items()
-                    }
-                    return borrowed or candidate, own
+                    return borrowed or candidate, refined(listing, _as_own)
     if not place.exists():
         raise TrackbenchError(
             f"no dataset {place.name!r}: {place} does not exist, and the named benchmarks are "
@@ -169,9 +170,8 @@ def _list_other(place: Path, like: str | None) -> tuple[Benchmark, Listing]:
     raise TrackbenchError(f"{place} has none of the known layouts:{layouts}")
 
 
-def _as_own(load: Callable[[], Sequence]) -> Sequence:
-    """Load a user's own sequence: upright, and without the facts of a benchmark's namesake."""
-    sequence = load()
+def _as_own(sequence: Sequence) -> Sequence:
+    """Return a user's own sequence: upright, and without the facts of a benchmark's namesake."""
     frames = sequence.frames
     if isinstance(frames, ImageFolder):
         frames = replace(frames, is_upright=True)

@@ -75,6 +75,13 @@ stored = together(
         show_default=True,
         help="For VOT's experiments: count pixels as the challenge does, or use polygon geometry.",
     ),
+    click.option(
+        "--convention",
+        type=click.Choice(["official", "pytracking", "pytracking-fork", "pysot"]),
+        default="official",
+        show_default=True,
+        help="Whose rules score one-pass results. Most recent papers use pytracking-fork.",
+    ),
     places,
 )
 published = click.option("--published", is_flag=True, help="Add figures quoted from papers.")
@@ -142,7 +149,8 @@ run = together(
         "--convention",
         default="official",
         show_default=True,
-        help="Give the tracker its first box as got10k, pysot or pytracking would.",
+        help="Give the first box, and score, as pytracking, pytracking-fork or pysot would; "
+        "got10k sets the first box only.",
     ),
     click.option("--force", is_flag=True, help="Redo these sequences; old results are set aside."),
     click.option(

@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from trackbench.errors import TrackbenchError
+
+BRACKETED_TARGET = re.compile(r"(jogging|skating2|human4) ?[(\[]([12])[)\]]", re.IGNORECASE)
+MOST_NAMED = 5
 
 
 def safe_name(name: str, what: str) -> str:
@@ -26,6 +30,7 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.casefold())
 
 
+@lru_cache(maxsize=2**14)  # Every label's files have the same names.
 def spelling(name: str) -> str:
     """Return what `Jogging-1`, `jogging_1`, `Jogging.1` and `Jogging1` have in common.
 
@@ -34,25 +39,76 @@ def spelling(name: str) -> str:
     return re.sub(r"(?<!\d)_|_(?!\d)", "", re.sub(r"[-_. ]+", "_", folded(name)))
 
 
-class NameIndex:
-    """Finds the sequence that a file name or a user means."""
+def some(names: Iterable[str]) -> str:
+    """Return the first few names, and how many more there are.
 
-    def __init__(self, names: Iterable[str]) -> None:
+    Example:
+        >>> some("abcdefg")
+        'a, b, c, d, e and 2 more'
+    """
+    listed = list(names)
+    more = f" and {len(listed) - MOST_NAMED:,} more" if len(listed) > MOST_NAMED else ""
+    return ", ".join(listed[:MOST_NAMED]) + more
+
+
+class NameIndex:
+    """Finds the sequence that a file name or a user means.
+
+    Args:
+        names: The sequences.
+        prefix: What pytracking puts before the benchmark's names, such as `uav_`.
+    """
+
+    def __init__(self, names: Iterable[str], prefix: str = "") -> None:
+        self.prefix = prefix
         self._exact = set(names)
-        self._spelled = {spelling(name): name for name in sorted(self._exact)}
+        self._folded = _by_key(self._exact, folded)
+        self._spelled = _by_key(self._exact, spelling)
         if "Human4-2" in self._exact:  # the video's first target has no annotations
             self._spelled.setdefault("human4", "Human4-2")
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._exact))
+
     def find(self, name: str) -> str | None:
-        """Return the sequence that `name` spells, if there is one."""
-        if name in self._exact:
-            return name
-        # pytracking puts `uav_` before every UAV123 name.
-        bare = name.removeprefix("uav_")
-        return self._spelled.get(spelling(name)) or self._spelled.get(spelling(bare))
+        """Return the sequence that `name` spells, if there is just one."""
+        for one in dict.fromkeys([name, name.removeprefix(self.prefix)]):
+            if one in self._exact:
+                return one
+            if found := self._folded.get(folded(one)) or self._spelled.get(spelling(one)):
+                return found
+        return None
+
+    def find_all(self, stems: Iterable[str]) -> dict[str, str]:
+        """Return the sequence of each name in one folder, where the others may help to tell it."""
+        found = {stem: self.find(stem) for stem in stems}
+        for stem in [stem for stem, name in found.items() if name is None]:
+            # `Jogging(2)` is a second target, and then plain `Jogging` is the first.
+            if match := BRACKETED_TARGET.fullmatch(stem):
+                found[stem] = self.find(f"{match[1]}-{match[2]}")
+                if match[2] == "2" and found.get(match[1], "") is None:
+                    found[match[1]] = self.find(f"{match[1]}-1")
+        named = {stem: name for stem, name in found.items() if name}
+        # pytracking keeps all benchmarks in one folder, where only the prefix tells namesakes apart.
+        prefixed = {stem: name for stem, name in named.items() if stem.startswith(self.prefix)}
+        return prefixed or named
 
     def find_prefix(self, stem: str) -> str | None:
-        """Return the sequence in `<sequence>_<tracker>`, where either part may hold underscores."""
+        """Return the sequence in `<sequence>_<tracker>`."""
+        return self.split_prefix(stem)[0]
+
+    def split_prefix(self, stem: str) -> tuple[str | None, str]:
+        """Return the two parts of `<sequence>_<tracker>`, either of which may hold underscores."""
         parts = stem.split("_")
-        prefixes = ("_".join(parts[:count]) for count in range(len(parts), 0, -1))
-        return next(filter(None, map(self.find, prefixes)), None)
+        for count in range(len(parts), 0, -1):
+            if name := self.find("_".join(parts[:count])):
+                return name, "_".join(parts[count:])
+        return None, ""
+
+
+def _by_key(names: set[str], key: Callable[[str], str]) -> dict[str, str | None]:
+    """Return the name of each key, or None where two names share one."""
+    found: dict[str, str | None] = {}
+    for name in names:
+        found[key(name)] = None if key(name) in found else name
+    return found

@@ -102,7 +102,12 @@ def read_rows(path: Path) -> Rows:
 
     If a header names the columns of a box or a polygon, only those are returned.
     """
-    text = read_short_lines(path).rstrip("\n ")
+    return parse_rows(path, read_short_lines(path))
+
+
+def parse_rows(path: Path, text: str) -> Rows:
+    """Read the text of a file as `read_rows` does."""
+    text = text.rstrip("\n ")
     if text.count("\n") >= limits.ROWS:
         raise TrackbenchError(f"{path} is past the limit of {limits.ROWS:,} rows")
     lines = text.split("\n") if text else []

@@ -44,7 +44,7 @@ def without_other_columns(rows: Rows, *, polygons: bool) -> Rows:
     is_present = ~np.isnan(rows.values).all(axis=1)
     if not is_present.any() or (rows.widths[is_present] != width).any():
         return rows
-    if width in MOT_WIDTHS and _is_mot(rows.values):
+    if width in MOT_WIDTHS and is_mot(rows.values):
         return _mot_boxes(rows)
     whole = rows.values[~np.isnan(rows.values).any(axis=1)]
     if not polygons or width % 2 or (len(whole) > 0 and _is_table(whole)):
@@ -89,7 +89,7 @@ def refuse_corners(
         )
 
 
-def _is_mot(values: Floats) -> bool:
+def is_mot(values: Floats) -> bool:
     """Say whether rows are frame, id, box and flag, then class and visibility or a 3-D position."""
     if (values[:, :2] % 1 != 0).any():
         return False

@@ -1,5 +1,6 @@
 """The one reader for layouts with a file of boxes and a folder of images for each sequence."""
 
+import glob
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,7 +11,8 @@ import numpy as np
 
 from trackbench.core.frames import ImageFolder
 from trackbench.core.sequence import Sequence
-from trackbench.core.text_files import read_flags, read_text
+from trackbench.core.text_files import read_text
+from trackbench.datasets.attributes import read_attributes
 from trackbench.datasets.listing import (
     Listing,
     Reader,
@@ -24,13 +26,13 @@ from trackbench.errors import TrackbenchError
 
 @dataclass(frozen=True)
 class FolderReader:
-    """A layout as data. In its paths, `{name}` stands for a sequence's name.
+    """A layout as data. In its paths, `{name}` stands for a sequence's name, and `*` for any text.
 
     Called with a dataset's folder, it lists the sequences there without reading them.
 
     Attributes:
         truth: The file of boxes. Each such file is a sequence.
-        frames: The folder of images.
+        frames: The folder of images, or several of which the first that is there counts.
         parts: Patterns for the subfolders that these paths start from, such as `val` or `*`.
         marker: A file that finds the sequences in place of `truth`, to tell similar layouts apart.
         list_file: The file, in the dataset's folder or a part's, that says which sequences count.
@@ -55,7 +57,7 @@ class FolderReader:
     """
 
     truth: str = "{name}/groundtruth.txt"
-    frames: str = "{name}"
+    frames: str | tuple[str, ...] = "{name}"
     parts: tuple[str, ...] = ("",)
     marker: str | None = None
     list_file: str | None = None
@@ -85,21 +87,23 @@ class FolderReader:
 
     def _names(self, part: Path) -> list[str]:
         template = self.marker or self.truth
-        before, after, *more = map(re.escape, template.split("{name}"))
+        pieces = (re.escape(piece).replace(r"\*", "[^/]*") for piece in template.split("{name}"))
+        before, after, *more = pieces
         path = re.compile(f"{before}([^/]+)" + r"(?:\1)".join([after, *more]))
         files = sorted(part.glob(template.format(name="[!.]*")))
         matches = (path.fullmatch(file.relative_to(part).as_posix()) for file in files)
-        return [match[1] for match in matches if match]
+        return list(dict.fromkeys(match[1] for match in matches if match))
 
     def _listed(self, found: Listing, folder: Path) -> Listing:
         return only_listed(found, folder / self.list_file) if self.list_file else found
 
     def _load(self, part: Path, name: str) -> Sequence:
         def path(template: str) -> Path:
-            return part / template.format(name=name)
+            return file_of(part, template, name)
 
         truth = read_truth(path(self.truth), self.origin, polygons=self.has_polygons)
-        frames = ImageFolder(path(self.frames))
+        places = list(map(path, (self.frames,) if isinstance(self.frames, str) else self.frames))
+        frames = ImageFolder(next(filter(Path.is_dir, places), places[0]))
         is_withheld = self.may_withhold and len(truth) == 1
         tag_files = {} if is_withheld else self.tags
         tags = {tag: read_frame_flags(path(file), len(truth)) for tag, file in tag_files.items()}
@@ -113,7 +117,9 @@ class FolderReader:
             frames,
             self.origin,
             tags=tags,
-            attributes=self._attributes(path(self.attributes)) if self.attributes else (),
+            attributes=read_attributes(path(self.attributes), self.attribute_names)
+            if self.attributes
+            else (),
             absent=np.any(absences, axis=0) if absences else None,
             is_withheld=is_withheld,
             sentence=next(sentences, None),
@@ -121,15 +127,22 @@ class FolderReader:
         )
         return self.refine(sequence, part) if self.refine else sequence
 
-    def _attributes(self, path: Path) -> tuple[str, ...]:
-        if not path.is_file():
-            return ()
-        flags, names = read_flags(path), self.attribute_names
-        if len(flags) != len(names):
-            raise TrackbenchError(f"{path} has {len(flags)} flags, not {len(names)}")
-        return tuple(name for name, is_set in zip(names, flags, strict=True) if is_set)
+
+def file_of(folder: Path, template: str, name: str) -> Path:
+    """Return a sequence's file. If a `*` in the template matches several, that is refused."""
+    if "*" not in template:
+        return folder / template.format(name=name)
+    found = sorted(folder.glob(template.replace("*", "[!.]*").format(name=glob.escape(name))))
+    if len(found) > 1:
+        raise TrackbenchError(f"{found[0]} and {found[1]} are both for {name}; keep one")
+    return found[0] if found else folder / template.replace("*", name).format(name=name)
 
 
 def first_of(*readers: Reader) -> Reader:
     """Return a reader that lists a folder as the first of these that finds anything."""
     return lambda folder: next(filter(None, (reader(folder) for reader in readers)), {})
+
+
+def all_of(*readers: Reader) -> Reader:
+    """Return a reader that lists what any of these finds."""
+    return lambda folder: {name: load for one in readers for name, load in one(folder).items()}

@@ -1,6 +1,7 @@
 """The steps that the readers of all layouts share, and the type that they return."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from trackbench.core.names import folded, safe_name
 from trackbench.core.regions import Flags, Regions, shifted
 from trackbench.core.sequence import Sequence
-from trackbench.core.text_files import read_flags, read_rows, read_short_lines
+from trackbench.core.text_files import Rows, read_flags, read_rows, read_short_lines
 from trackbench.datasets.columns import refuse_fractions, without_other_columns
 from trackbench.errors import TrackbenchError
 
@@ -21,9 +22,13 @@ Reader = Callable[[Path], Listing]
 
 def read_truth(path: Path, origin: int = 0, *, polygons: bool = False) -> Regions:
     """Read annotations whose first pixel is `origin`, and return them counted from zero."""
-    rows = read_rows(path)
+    return as_truth(read_rows(path), origin, polygons=polygons)
+
+
+def as_truth(rows: Rows, origin: int = 0, *, polygons: bool = False) -> Regions:
+    """Check a file's rows as `read_truth` does."""
     if len(rows.values) == 0:
-        raise TrackbenchError(f"{path} has no annotations; it needs a box for each frame")
+        raise TrackbenchError(f"{rows.path} has no annotations; it needs a box for each frame")
     refuse_fractions(rows)
     rows = without_other_columns(rows, polygons=polygons)
     numbers = np.count_nonzero(~np.isnan(rows.values), axis=1)
@@ -61,6 +66,15 @@ def read_list(path: Path) -> list[str]:
     if garbled := [name for name in names if "\N{REPLACEMENT CHARACTER}" in name]:
         raise TrackbenchError(f"{path}: {garbled[0]!r} is not UTF-8 text; save the file as UTF-8")
     return names
+
+
+def refined(found: Listing, refine: Callable[[Sequence], Sequence]) -> Listing:
+    """Return a listing whose sequences pass through `refine` when they are loaded."""
+    return {name: load and partial(_load_refined, load, refine) for name, load in found.items()}
+
+
+def _load_refined(load: Callable[[], Sequence], refine: Callable[[Sequence], Sequence]) -> Sequence:
+    return refine(load())
 
 
 def with_file(folder: Path, pattern: str) -> list[Path]:

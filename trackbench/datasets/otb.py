@@ -1,7 +1,8 @@
 """OTB's layout: `<video>/img/0001.jpg` and `<video>/groundtruth_rect.txt`, counted from one."""
 
 import csv
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from trackbench.core.frames import ImageFolder
 from trackbench.core.names import NameIndex
 from trackbench.core.sequence import Sequence
 from trackbench.core.text_files import read_text
+from trackbench.datasets import pysot_json
 from trackbench.datasets.listing import Listing, read_truth, with_file
 
 TIGER1_ROWS = 354
@@ -61,6 +63,9 @@ def find(folder: Path) -> Listing:
                 continue
             name = target
         found[official.find(name) or name] = path
+    if not found and (listed := pysot_json.find(folder, origin=1)):
+        named = {official.find(name) or name: load for name, load in listed.items()}
+        return {name: partial(_from_json, name, load) for name, load in named.items() if load}
     return {name: partial(_load, name, path) for name, path in found.items()}
 
 
@@ -82,20 +87,30 @@ def _load_any(name: str, path: Path) -> Sequence:
 
 
 def _load(name: str, path: Path) -> Sequence:
-    truth = read_truth(path, origin=1)
+    truth, frames = read_truth(path, origin=1), ImageFolder(path.parent / "img")
+    return _with_facts(Sequence(name, truth, frames, origin=1))
+
+
+def _from_json(name: str, load: Callable[[], Sequence]) -> Sequence:
+    return _with_facts(replace(load(), name=name))
+
+
+def _with_facts(sequence: Sequence) -> Sequence:
+    """Cut a target to its official frames, and add its attributes and poor starts."""
+    name, truth, folder = sequence.name, sequence.truth, sequence.frames.path
     facts = targets().get(name, TargetFacts())
     skipped = TIGER1_LEAD_IN if (name, len(truth)) == ("Tiger1", TIGER1_ROWS) else 0
-    frames = ImageFolder(path.parent / "img")
+    frames, first = sequence.frames, 1
     if facts.images and len(facts.images[0]) == len(truth):
-        frames = ImageFolder(frames.path, facts.images[0].start, is_excerpt=True)
+        first = facts.images[0].start
+        frames = ImageFolder(folder, first, is_excerpt=True)
     elif name == "Tiger1" and len(truth) - skipped == TIGER1_ROWS - TIGER1_LEAD_IN:
-        frames = ImageFolder(frames.path, 1 + TIGER1_LEAD_IN)
-    first = max(frames.first, 1)
-    return Sequence(
-        name,
-        truth[skipped:],
-        frames,
-        origin=1,
+        first = 1 + TIGER1_LEAD_IN
+        frames = ImageFolder(folder, first)
+    return replace(
+        sequence,
+        truth=truth[skipped:],
+        frames=frames,
         attributes=facts.attributes,
         poor_starts=tuple(
             range(max(r.start - first, 0), r.stop - first) for r in facts.poor_starts

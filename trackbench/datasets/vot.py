@@ -134,7 +134,7 @@ def _frames(folder: Path, length: int, channel: str) -> ImageFolder | VideoFile:
     """Find the frames. `channel` names a folder or a pattern, and is often out of date."""
     channel = channel.replace("\\", "/")
     named = (folder / channel).parent if "%" in channel else folder / channel
-    places = (named, folder / "color", folder / "img")
+    places = (named, folder / "color", folder / "img", folder / "imgs")
     images = next((place for place in places if place != folder and place.is_dir()), folder)
     if (images / "00000000.jpg").exists() and (images / f"{length:08d}.jpg").exists():
         return ImageFolder(images, first=1)  # Some copies have a stray image before the first.

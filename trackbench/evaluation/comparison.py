@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from trackbench.catalogue.dataset import Dataset
 from trackbench.errors import TrackbenchError
+from trackbench.evaluation.labels import find_labels
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.evaluation.selection import Selection
 from trackbench.scoring import uncertainty
@@ -56,7 +58,9 @@ def compare_labels(
     selection: Selection, dataset: str, labels: tuple[str, str], metric: str | None, seed: int
 ) -> Comparison:
     """Compare two labels. `metric` is the one to explain; by default, the one they rank by."""
-    board = _on_shared_sequences(replace(selection, labels=labels), dataset)
+    opened = selection.dataset(dataset)
+    labels = _only_label(selection, opened, labels[0]), _only_label(selection, opened, labels[1])
+    board = _on_shared_sequences(replace(selection, labels=labels), opened)
     a, b = sorted(board.entries, key=lambda entry: labels.index(entry.label))
     of_a, of_b = a.ratios(), b.ratios()
     names = [name for name in of_a if name in of_b]
@@ -85,11 +89,19 @@ def compare_labels(
     return Comparison(board, labels, board.scorer.metric(metric), seed, overall, by_sequence)
 
 
-def _on_shared_sequences(selection: Selection, name: str) -> Leaderboard:
+def _only_label(selection: Selection, dataset: Dataset, name: str) -> str:
+    """Return the label that a name chooses, which for a folder of several must be one of them."""
+    experiment = dataset.evaluation(selection.experiment).experiment
+    found = [one.label for one in find_labels(dataset, experiment, selection.results, [name])]
+    if len(found) > 1:
+        raise TrackbenchError(f"{name} holds several labels; choose from {', '.join(found)}")
+    return found[0]
+
+
+def _on_shared_sequences(selection: Selection, dataset: Dataset) -> Leaderboard:
     """Score two labels on the sequences on which both have undisturbed results."""
     if len(set(selection.labels)) != 2:
         raise TrackbenchError(f"both labels are {selection.labels[0]!r}; name two different ones")
-    dataset = selection.dataset(name)
     board = selection.leaderboard(dataset)
     if board.diagnostics.faults:
         raise TrackbenchError("\n".join(board.diagnostics.faults))

@@ -10,6 +10,7 @@ from trackbench.core.regions import Floats
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
+from trackbench.evaluation.convention_gaps import ConventionGaps
 from trackbench.scoring.scorer import Scorer
 from trackbench.scoring.speed import Timing, speed_figures
 from trackbench.scoring.summary import Ratio, Summary
@@ -30,6 +31,8 @@ class Entry:
         speed: Its speed, and the frames that it dropped or left unanswered.
         measures: What the scorer made of each sequence. Only a detailed entry keeps these.
         seconds: The time of every call. Only a detailed entry keeps these.
+        gaps_to_papers: By how much each metric differs under the convention of most papers.
+        averaged_runs: How many folders of runs it is the mean of.
     """
 
     label: str
@@ -44,6 +47,8 @@ class Entry:
     record: Record | None
     measures: dict[Sequence, Any]
     seconds: Floats
+    gaps_to_papers: dict[str, float] = field(default_factory=dict)
+    averaged_runs: int = 1
     _parts: dict[str, Parts] = field(default_factory=dict)
 
     @property
@@ -100,16 +105,19 @@ def score_entry(
     budget_ms: float | None,
     record: Record | None = None,
     is_detailed: bool = True,
+    papers_scorer: Scorer[Any] | None = None,
 ) -> Entry | None:
     """Score one tracker, a sequence at a time; None if it has no runs on these `sequences`."""
     measures: dict[Sequence, Any] = {}
     timings: list[Timing] = []
     unanswered, disturbed = 0, []
+    gaps = ConventionGaps(scorer, papers_scorer)
     for sequence, trajectories in runs:
         try:
             measures[sequence] = scorer.measure(sequence, trajectories)
         except TrackbenchError as error:
             raise TrackbenchError(f"{label}: {error}") from None
+        gaps.add(sequence, trajectories, measures[sequence])
         timings += map(Timing.of, trajectories)
         unanswered += sum(scorer.unanswered(sequence, run) for run in trajectories)
         if any(run.counters.is_disturbed for run in trajectories):
@@ -129,6 +137,7 @@ def score_entry(
         record,
         measures if is_detailed else {},
         np.concatenate([run.seconds for run in timings]) if is_detailed else np.empty(0),
+        gaps.means(len(measures)),
     )
 
 

@@ -1,127 +1,209 @@
-"""Find the labels in a results folder, and read each one's runs whoever made them."""
+"""Choose among the labels in a results folder, and read each one's runs whoever made them."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from trackbench.catalogue.dataset import Dataset
+from trackbench.core.names import some
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import DECIMALS, Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnostics import Diagnostics
+from trackbench.evaluation.label_folders import Label, LabelSearch, labels_in
 from trackbench.experiment.experiment import Experiment
-from trackbench.store.foreign import ForeignResults
-from trackbench.store.own import OwnResults
+from trackbench.store.foreign import ForeignResults, LengthRules, zero_run
+from trackbench.store.own import RECORDS, OwnResults
+from trackbench.store.passed_over import passed_over
+from trackbench.store.zipped import as_zipped
 
 Source = OwnResults | ForeignResults
 
 
-def labels_of(dataset: Dataset, results: Path) -> list[str]:
-    """Return the labels that have a folder for the dataset, whatever is in it."""
-    roots = dataset.result_folders(results)
-    return sorted({path.name for root in roots for path in root.glob("[!.]*/")})
+def labels_of(dataset: Dataset, results: Path, wanted: Iterable[str] = ()) -> set[str]:
+    """Return the names that choose a label for the dataset, whatever is in its folder."""
+    return {
+        name for one in labels_in(dataset, results, wanted) for name in (one.name, *one.aliases)
+    }
 
 
 def find_labels(
-    dataset: Dataset, experiment: Experiment, results: Path, labels: Iterable[str] = ()
+    dataset: Dataset,
+    experiment: Experiment,
+    results: Path,
+    labels: Iterable[str] = (),
+    lengths: LengthRules | None = None,
 ) -> list["LabelResults"]:
-    """Return the results of the labels asked for, or of all."""
-    roots, present = dataset.result_folders(results), labels_of(dataset, results)
-    found = []
-    for label in list(dict.fromkeys(labels)) or present:
-        if label not in present:
+    """Return the results of the labels asked for, or of all. By default no run is padded."""
+    wanted = list(labels)
+    present = labels_in(dataset, results, wanted)
+    chosen = {} if wanted else {one.name: one for one in present}
+    for name in wanted:
+        meant = [one for one in present if name == one.name]
+        if not (meant := meant or [one for one in present if name in one.aliases]):
             raise TrackbenchError(
-                f"no results labelled {label!r} in {roots[0]}; "
-                f"the labels there: {', '.join(present) or 'none'}"
+                f"no results labelled {name!r} in {dataset.result_folders(results)[0]}; "
+                f"the labels there: {', '.join(one.name for one in present) or 'none'}"
             )
-        folders = [root / label for root in roots if (root / label).is_dir()]
-        found.append(LabelResults(folders, dataset, experiment))
-    return found
+        chosen |= {one.name: one for one in meant}
+    lengths = lengths or LengthRules(dataset.evaluation(experiment.name).lengths.cuts_surplus)
+    return [LabelResults(label, dataset, experiment, lengths) for label in chosen.values()]
+
+
+def first_foreign_file(folder: Path, dataset: Dataset, experiment: Experiment) -> Path | None:
+    """Return a result of another program that a record in `folder` would hide, if there is one."""
+    if not folder.is_dir():
+        return None
+    search = LabelSearch(dataset)
+    search.add(folder.name, folder)
+    inner = (one for label in search.labels.values() for p in label.places for one in p.folders)
+    for one in dict.fromkeys([folder, *inner]):
+        if path := ForeignResults(one, experiment, dataset.listing, dataset.names).first_file():
+            return Path(as_zipped(str(path)))
+    return None
 
 
 class LabelResults:
     """One label's results for one experiment. Reading them fills `diagnostics`.
 
-    A subset such as `otb50` may have the label in two folders: its own, and the whole benchmark's.
-    Both are read, and they must agree.
+    A label may be in several places: a subset such as `otb50` has its own folder, and the whole
+    benchmark's. All are read, and they must agree.
+
+    Attributes:
+        zero_filled: The sequences that had no file, and were read as boxes of zeros.
     """
 
-    def __init__(self, folders: list[Path], dataset: Dataset, experiment: Experiment) -> None:
-        self.label, self.folder = folders[0].name, folders[0]
-        self.diagnostics = Diagnostics()
-        self._dataset, self.experiment = dataset, experiment
-        self._sources: dict[Path, Source] = {}
-        for folder in folders:
-            own = OwnResults(folder, experiment, dataset.listing)
-            self._sources[folder] = own if own.exists() else self._foreign(folder, experiment)
+    def __init__(
+        self, label: Label, dataset: Dataset, experiment: Experiment, lengths: LengthRules
+    ) -> None:
+        self.label, self.experiment = label.name, experiment
+        self.diagnostics = Diagnostics([label.fault] if label.fault else [], list(label.notes))
+        self.zero_filled: list[str] = []
+        self.averaged_runs = max((len(place.folders) for place in label.places), default=1)
+        self._places, self._dataset, self._lengths = label.places, dataset, lengths
+        self._folders = [folder for place in label.places for folder in place.folders]
+        self.folder = as_zipped(str(self._folders[0])) if self._folders else label.name
         self._records = [
             record
-            for source in self._sources.values()
-            if isinstance(source, OwnResults) and (record := source.record())
+            for place in label.places
+            if (record := OwnResults(place.folders[0], experiment).record())
         ]
         self.record = next(iter(self._records), None)
 
     def has_results(self) -> bool:
-        return any(map(_has_results, self._sources.values()))
+        return any(map(_has_results, self._every_source))
 
     def read(self, sequences: list[Sequence]) -> Iterator[tuple[Sequence, list[Trajectory]]]:
         """Yield the sequences that have usable runs, one at a time."""
-        self._check_records()
-        lacking = []
-        for sequence in sequences:
-            try:
-                found = [runs for one in self._sources.values() if (runs := one.runs(sequence))]
-            except TrackbenchError as error:
-                self.diagnostics.faults.append(str(error))
-                continue
-            if len(found) > 1 and not _are_same(*found):
-                raise self._ambiguous(f"their boxes on {sequence.name} differ")
-            if found:
-                yield sequence, found[0]
-            else:
-                lacking.append(sequence.name)
-        for source in self._sources.values():
-            if unknown := source.unknown_times:
-                more = f" (and {len(unknown) - 1} more)" if len(unknown) > 1 else ""
-                self.diagnostics.notes.append(f"{unknown[0]}{more}; the speed there is unknown")
-            if isinstance(source, ForeignResults):
-                self._check_starts(list(source.odd_starts.values()), len(sequences) - len(lacking))
-            elif lacking:
-                self._note_unrecorded(source, lacking)
+        try:
+            yield from self._read(sequences)
+        except TrackbenchError as error:
+            raise TrackbenchError(as_zipped(str(error))) from None
+        finally:
+            for messages in (self.diagnostics.faults, self.diagnostics.notes):
+                messages[:] = map(as_zipped, messages)
 
     def explain_absence(self) -> str:
         """Say that there is nothing to score, and what there is instead."""
         text = f"{self.folder} has no finished {self.experiment.name} results to score"
         for evaluation in self._dataset.benchmark.evaluations:
             other = evaluation.experiment
-            if (
-                other.name != self.experiment.name
-                and self._foreign(self.folder, other).first_file()
+            if other.name != self.experiment.name and any(
+                self._foreign(folder, other).first_file() for folder in self._folders
             ):
                 text += f"; it has results for --experiment {other.name}"
-        return text
+        return as_zipped("; ".join([text, *self._passed_over()]))
 
-    def _foreign(self, folder: Path, experiment: Experiment) -> ForeignResults:
+    @cached_property
+    def _sources(self) -> list[list[Source]]:
+        """For each place, the source of each run that is averaged."""
+        return [
+            [self._source(folder, place.tracker) for folder in place.folders]
+            for place in self._places
+        ]
+
+    @property
+    def _every_source(self) -> list[Source]:
+        return [source for runs in self._sources for source in runs]
+
+    def _source(self, folder: Path, tracker: str | None) -> Source:
+        own = OwnResults(folder, self.experiment, self._dataset.listing)
+        return own if own.exists() else self._foreign(folder, self.experiment, tracker)
+
+    def _foreign(
+        self, folder: Path, experiment: Experiment, tracker: str | None = None
+    ) -> ForeignResults:
         dataset = self._dataset
         return ForeignResults(
-            folder, experiment, dataset.listing, dataset.benchmark.cuts_surplus_rows
+            folder, experiment, dataset.listing, dataset.names, self._lengths, tracker
         )
 
+    def _read(self, sequences: list[Sequence]) -> Iterator[tuple[Sequence, list[Trajectory]]]:
+        self._check_records()
+        lacking, count = [], 0
+        for sequence in sequences:
+            try:
+                found = [runs for one in self._sources if (runs := _joined_runs(one, sequence))]
+            except TrackbenchError as error:
+                self.diagnostics.faults.append(str(error))
+                continue
+            if not all(_are_same(found[0], other) for other in found[1:]):
+                raise self._ambiguous(f"their boxes on {sequence.name} differ")
+            if found:
+                count += 1
+                yield sequence, found[0]
+            else:
+                lacking.append(sequence)
+        self._add_notes([sequence.name for sequence in lacking], count)
+        if count and self._lengths.fills_missing_files and self.record is None:
+            for sequence in lacking:
+                self.zero_filled.append(sequence.name)
+                yield sequence, [zero_run(sequence)]
+
+    def _add_notes(self, lacking: list[str], count: int) -> None:
+        notes, dataset = self.diagnostics.notes, self._dataset
+        for source in self._every_source:
+            if unknown := source.unknown_times:
+                more = f" (and {len(unknown) - 1} more)" if len(unknown) > 1 else ""
+                notes.append(f"{unknown[0]}{more}; the speed there is unknown")
+            if isinstance(source, ForeignResults):
+                self._check_starts(list(source.odd_starts.values()), count)
+                for change, paths in source.changed_lengths.items():
+                    notes.append(f"in {paths[0].parent}, {some(p.name for p in paths)}: {change}")
+            elif lacking:
+                self._note_unrecorded(source, lacking)
+        # With a part of the dataset, the results on the rest are no surprise.
+        is_whole = len(dataset.listing) >= dataset.full_size and not dataset.benchmark.results_from
+        if count and (lacking or is_whole):
+            notes += self._passed_over()
+
+    def _passed_over(self) -> list[str]:
+        experiments = [one.experiment.name for one in self._dataset.benchmark.evaluations]
+        return [
+            note
+            for source in self._every_source
+            if isinstance(source, ForeignResults) and not source.is_shared
+            for folder in (source.folder, source.folder / self.experiment.name)
+            for note in passed_over(folder, self._dataset.names, [RECORDS, *experiments])
+        ]
+
     def _check_records(self) -> None:
-        if len(self._records) > 1 and all(map(_has_results, self._sources.values())):
+        if len(self._records) > 1 and all(map(_has_results, self._every_source)):
             for difference in self._records[0].differences(self._records[1]):
                 raise self._ambiguous(difference)
 
     def _ambiguous(self, cause: str) -> TrackbenchError:
+        folders = " and ".join(str(place.folders[0]) for place in self._places)
         return TrackbenchError(
-            f"{' and '.join(map(str, self._sources))} both count for {self._dataset.name}, but "
-            f"are not one tracker's results: {cause}. Rename one of the folders"
+            f"{folders} both count for {self._dataset.name}, but are not one tracker's results: "
+            f"{cause}. Rename one of the folders"
         )
 
     def _check_starts(self, odd: list[Path], count: int) -> None:
         """Refuse a label whose first boxes are mostly not the annotated ones."""
-        if 2 * len(odd) > count:
+        if 2 * len(odd) > count > 0:
             raise TrackbenchError(
                 f"{odd[0]}, line 1: the first box is not the annotated one, in {len(odd)} of "
                 f"{count} sequences; boxes must be x, y, width, height in pixels, from frame 1 on"
@@ -135,6 +217,17 @@ class LabelResults:
                 f"{files[names[0]][0][0]} is passed over, since the label's record does not vouch "
                 "for it; another program's results need a label of their own"
             )
+
+
+def _joined_runs(sources: list[Source], sequence: Sequence) -> list[Trajectory]:
+    """Return a sequence's runs from all the folders that are averaged."""
+    found = [source.runs(sequence) for source in sources]
+    if any(found) and not all(found):
+        raise TrackbenchError(
+            f"{sources[found.index([])].folder} has no result on {sequence.name}, and the other "
+            "runs have; finish that run, or move its folder away"
+        )
+    return [run for runs in found for run in runs]
 
 
 def _has_results(source: Source) -> bool:

@@ -5,16 +5,18 @@ from typing import Any
 
 from trackbench.catalogue.benchmark import Evaluation
 from trackbench.catalogue.dataset import Dataset
+from trackbench.core.names import some
 from trackbench.core.sequence import Sequence
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnostics import Diagnostics
 from trackbench.evaluation.entry import Entry
+from trackbench.experiment.conventions import OFFICIAL
 from trackbench.experiment.experiment import Experiment
 from trackbench.scoring.declarations import Metric
 from trackbench.scoring.scorer import Scorer
 
 BREAKDOWNS = ("sequence", "attribute", "tag")
-MOST_NAMED = 5
+LEAST_GAP = 0.0001  # Papers print hundredths of a percent.
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Leaderboard:
     sequences: list[Sequence]
     diagnostics: Diagnostics
     entries: list[Entry] = field(default_factory=list)
+    convention: str = OFFICIAL
+    papers_convention: str = OFFICIAL
 
     @classmethod
     def empty(
@@ -43,7 +47,8 @@ class Leaderboard:
             )
         scorer = evaluation.scorer.prepared(sequences, is_exact=overlap == "exact")
         diagnostics = Diagnostics(notes=[*dataset.notes, *scorer.notes(sequences)])
-        return cls(dataset, evaluation.experiment, scorer, sequences, diagnostics)
+        conventions = evaluation.convention, evaluation.papers_convention
+        return cls(dataset, evaluation.experiment, scorer, sequences, diagnostics, [], *conventions)
 
     def add(self, entry: Entry) -> None:
         """Put an entry in its place, and say why if it is not ranked."""
@@ -53,13 +58,13 @@ class Leaderboard:
         if entry.missing:
             self.diagnostics.notes.append(
                 f"{entry.label} is incomplete and so not ranked: it lacks {len(entry.missing)} of "
-                f"{len(self.sequences)} sequences ({_some(entry.missing)}); --sequences scores "
+                f"{len(self.sequences)} sequences ({some(entry.missing)}); --sequences scores "
                 "everyone on the same subset"
             )
         if entry.disturbed:
             self.diagnostics.notes.append(
                 f"{entry.label} is disturbed and so not ranked: the machine was busy, and other "
-                f"programs made it drop frames on {_some(entry.disturbed)}; a rerun on a quiet "
+                f"programs made it drop frames on {some(entry.disturbed)}; a rerun on a quiet "
                 "machine redoes just those"
             )
 
@@ -70,18 +75,61 @@ class Leaderboard:
     @property
     def title(self) -> str:
         """What was scored, with everything that makes figures incomparable."""
-        count = len(self.sequences)
-        full = self.dataset.full_size - (len(self.dataset.sequences) - count)
+        return ", ".join([self.dataset.title, self.experiment.name, *self.conditions])
+
+    @property
+    def conditions(self) -> list[str]:
+        """The parts of the title after the dataset and the experiment."""
+        count, dataset = len(self.sequences), self.dataset
+        full = dataset.full_size - (len(dataset.sequences) - count)
         how_many = "1 sequence" if count == 1 else f"{count} sequences"
-        parts = [
-            self.dataset.title,
-            self.experiment.name,
-            f"{count} of {full} sequences" if count < full else how_many,
-        ]
+        parts = [f"{count} of {full} sequences" if count < full else how_many]
         if self.experiment.is_real_time:
             budgets = sorted({budget_text(entry.budget_ms) for entry in self.entries})
             parts.append(f"budget {' and '.join(budgets)}")
-        return ", ".join([*parts, *self.scorer.conditions(), self.scorer.rules])
+        rules, benchmark = self.scorer.rules, dataset.benchmark
+        is_benchmark = dataset.like or (benchmark.title and not benchmark.is_synthetic)
+        if is_benchmark and self.convention == OFFICIAL:  # Other conventions name their rules.
+            rules += " (official)"
+        return [*parts, *self.scorer.conditions(), rules]
+
+    @property
+    def papers_scorer(self) -> Scorer[Any] | None:
+        """The scorer of the convention that most papers report, unless that is in use."""
+        if self.papers_convention == self.convention:
+            return None
+        return self.dataset.evaluation(
+            self.experiment.name, convention=self.papers_convention
+        ).scorer
+
+    @property
+    def gaps_to_papers(self) -> dict[Metric, float]:
+        """The most that each usual figure would change by under the papers' convention."""
+        gaps = {
+            metric: max(
+                (abs(e.gaps_to_papers.get(metric.name, 0)) for e in self.entries), default=0
+            )
+            for metric in self.scorer.metrics
+        }
+        return {metric: gap for metric, gap in gaps.items() if metric.is_usual and gap >= LEAST_GAP}
+
+    @property
+    def differs_from_papers(self) -> bool:
+        return bool(self.gaps_to_papers)
+
+    @property
+    def footnotes(self) -> list[str]:
+        """The sentences that must stay with a table of these entries."""
+        notes = list(self.scorer.footnotes(self.sequences))
+        if gaps := self.gaps_to_papers:
+            metric = max(gaps, key=gaps.__getitem__)
+            notes.append(
+                f"Most papers score {self.dataset.benchmark.title or self.dataset.like} as "
+                f"--convention {self.papers_convention} does, which gives other figures "
+                f"({metric.heading} differs by up to {gaps[metric]:.4f})."
+            )
+        averaged = (entry for entry in self.entries if entry.averaged_runs > 1)
+        return notes + [f"{one.label} is the mean of {one.averaged_runs} runs." for one in averaged]
 
     @property
     def grouping(self) -> str | None:
@@ -100,7 +148,3 @@ class Leaderboard:
 
 def budget_text(budget_ms: float | None) -> str:
     return "not recorded" if budget_ms is None else f"{budget_ms:g} ms"
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], "…"])

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from trackbench.catalogue.dataset import Dataset
 from trackbench.catalogue.finding import open_dataset
+from trackbench.core.names import some
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.entry import score_entry
 from trackbench.evaluation.labels import LabelResults, find_labels, labels_of
 from trackbench.evaluation.leaderboard import Leaderboard
+from trackbench.experiment.conventions import OFFICIAL
 
 OnRuns = Callable[[Leaderboard, str, Sequence, list[Trajectory]], None]
 """Is shown each label's runs on each sequence, which a leaderboard does not keep."""
@@ -28,6 +30,7 @@ class Selection:
     labels: tuple[str, ...] = ()
     overlap: str = "raster"
     like: str | None = None
+    convention: str = OFFICIAL
 
     def dataset(self, name: str) -> Dataset:
         return open_dataset(name, self.data, self.sequences, like=self.like)
@@ -36,9 +39,18 @@ class Selection:
         self, dataset: Dataset, is_detailed: bool = True, on_runs: OnRuns | None = None
     ) -> Leaderboard:
         """Score the labels. Breakdowns, intervals and plots need details, which cost memory."""
-        board = Leaderboard.empty(dataset, dataset.evaluation(self.experiment), self.overlap)
+        evaluation = dataset.evaluation(self.experiment, convention=self.convention)
+        board = Leaderboard.empty(dataset, evaluation, self.overlap)
         diagnostics, absent = board.diagnostics, []
-        for stored in find_labels(dataset, board.experiment, self.results, self.labels):
+        if evaluation.convention != self.convention:
+            diagnostics.notes.append(
+                f"--convention {self.convention} has no way to score {board.experiment.name} on "
+                f"{dataset.name}, so the scores are by {board.scorer.rules}"
+            )
+        labels = find_labels(
+            dataset, board.experiment, self.results, self.labels, evaluation.lengths
+        )
+        for stored in labels:
             if not _add(board, stored, is_detailed, on_runs) and not stored.diagnostics.faults:
                 absent.append(stored.explain_absence())
             diagnostics.add(stored.diagnostics)
@@ -50,7 +62,7 @@ class Selection:
             raise TrackbenchError(
                 "\n".join(diagnostics.faults)
                 or f"no results in {dataset.result_folders(self.results)[0]}; run a tracker, or "
-                "put a folder of another toolkit's results there"
+                "put another toolkit's results there, in a folder or zip file for each tracker"
             )
         return board
 
@@ -59,7 +71,7 @@ class Selection:
         datasets = [self.dataset(name) for name in dict.fromkeys(names)]
         if not datasets:
             raise TrackbenchError("the list of datasets is empty; name at least one")
-        present = [labels_of(dataset, self.results) for dataset in datasets]
+        present = [labels_of(dataset, self.results, self.labels) for dataset in datasets]
         unknown = set(self.labels).difference(*present)
         boards = []
         for dataset, there in zip(datasets, present, strict=True):
@@ -101,11 +113,24 @@ def _add(
     budget_ms = record.budget_ms if record else None
     try:
         entry = score_entry(
-            stored.label, all_runs(), board.scorer, board.sequences, budget_ms, record, is_detailed
+            stored.label,
+            all_runs(),
+            board.scorer,
+            board.sequences,
+            budget_ms,
+            record,
+            is_detailed,
+            board.papers_scorer,
         )
     except TrackbenchError as error:
         stored.diagnostics.faults.append(str(error))
         return False
     if entry:
-        board.add(entry)
+        missing = entry.missing + stored.zero_filled
+        board.add(replace(entry, missing=missing, averaged_runs=stored.averaged_runs))
+    if stored.zero_filled:
+        stored.diagnostics.notes.append(
+            f"{stored.label} has no file for {some(stored.zero_filled)}, which "
+            f"{board.scorer.rules} score as boxes of zeros"
+        )
     return entry is not None

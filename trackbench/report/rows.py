@@ -62,7 +62,7 @@ class ScoreRows:
     def footnotes(self) -> list[str]:
         """What must stay with a table wherever it is pasted."""
         board = self.board
-        notes = list(board.scorer.footnotes(board.sequences))
+        notes = board.footnotes
         for entry in board.entries:
             if (convention := _convention(entry)) != OFFICIAL:
                 notes.append(f"{entry.label} was given its first box as {convention} gives it.")
@@ -109,6 +109,7 @@ class ScoreRows:
         context |= self._scorer_context
         return context | {
             "rules": board.scorer.rules,
+            "convention": board.convention,
             "synthetic": board.dataset.benchmark.is_synthetic,
         }
 

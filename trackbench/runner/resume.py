@@ -10,12 +10,12 @@ from pathlib import Path
 from trackbench.catalogue.dataset import Dataset
 from trackbench.core.sequence import Sequence
 from trackbench.errors import TrackbenchError
+from trackbench.evaluation.labels import first_foreign_file
 from trackbench.experiment.experiment import Experiment
 from trackbench.plugins.config import TrackerConfig
 from trackbench.runner.executors.executor import Executor, TrackerInfo
 from trackbench.runner.listener import Listener
 from trackbench.runner.staleness import Verdict, examine
-from trackbench.store.foreign import ForeignResults
 from trackbench.store.own import OwnResults
 from trackbench.store.privacy import file_name, public_setting
 from trackbench.store.receipt import FramesDigest, frames_digest
@@ -76,7 +76,7 @@ def refuse_foreign_files(stores: list[OwnResults], dataset: Dataset) -> None:
         if store.exists():
             theirs = [path for one in dataset.sequences for path in store.foreign_files(one)]
         else:
-            theirs = [ForeignResults(store.folder, store.experiment, dataset.listing).first_file()]
+            theirs = [first_foreign_file(store.folder, dataset, store.experiment)]
         if any(theirs):
             raise TrackbenchError(
                 f"{theirs[0]} has no record of how it was made, so it is another program's result, "

@@ -80,6 +80,7 @@ class OtbScorer(Scorer[FrameScores]):
     plots: tuple[Plot, ...] = (SUCCESS_PLOT, PRECISION_PLOT)
     repairs_empty_boxes = True
     overwrites_first_box = True
+    absence_always_misses = True
     counts_overlap_on_threshold = False
     overlap_thresholds = curves.matlab_range(1, 21)
     distance_thresholds_px = np.arange(51.0)
@@ -122,6 +123,17 @@ class OtbScorer(Scorer[FrameScores]):
     def unanswered(self, sequence: Sequence, run: Trajectory) -> int:
         empty = curves.is_empty(run.regions, sequence.boxes[run.frames])
         return run.counters.unanswered + int(empty.sum())
+
+    def agrees_with(self, other: "OtbScorer", sequence: Sequence) -> bool:
+        """Tell whether two conventions must count a sequence's frames alike, ties apart."""
+        pair, absent = (self, other), absent_frames(sequence)
+        if len({(one.repairs_empty_boxes, one.overwrites_first_box) for one in pair}) > 1:
+            return False
+        if not all(one.absence_always_misses for one in pair) and absent.any():
+            return False
+        x, y, width, height = sequence.boxes.T
+        is_positive = (np.minimum(x, y) + sequence.origin > 0) & (np.minimum(width, height) > 0)
+        return bool((is_positive | absent).all())
 
     def _compare(self, sequence: Sequence, run: Trajectory) -> FrameScores:
         """Compare a run with the truth on every frame, in the numbers that their files hold."""

@@ -1,7 +1,5 @@
 """One-pass scores as pytracking, its forks and pysot count them, which most papers report."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from trackbench.core.regions import Regions, is_present, shifted
@@ -15,25 +13,24 @@ from trackbench.scoring.one_pass_metrics import ALL_PLOTS, showing
 PLAIN_THRESHOLDS = np.arange(21) * 0.05  # They differ from MATLAB's in the last bit.
 
 
-@dataclass
 class PytrackingScorer(OtbScorer):
     """pytracking's rules since August 2022.
 
     A frame with invalid truth or an absent target is a miss for success and for precision, but a
     hit for normalised precision. pytracking makes an exception for two benchmarks.
 
-    Attributes:
+    Args:
         is_lasot: An absent target is a miss for normalised precision too.
         is_uav: Invalid truth is a hit for precision too.
     """
-
-    is_lasot: bool = False
-    is_uav: bool = False
 
     rules = "pytracking's rules"
     metrics = showing("auc", "op50", "op75", "precision", "normalised_precision")
     plots = ALL_PLOTS
     overlap_thresholds = PLAIN_THRESHOLDS
+
+    def __init__(self, is_lasot: bool = False, is_uav: bool = False) -> None:
+        self.absence_always_misses, self._is_uav = is_lasot, is_uav
 
     def measure(self, sequence: Sequence, runs: list[Trajectory]) -> FrameScores:
         for run in runs:
@@ -58,9 +55,9 @@ class PytrackingScorer(OtbScorer):
         absent = absent_frames(sequence)[run.frames]
         invalid = ~self._valid(sequence)[run.frames] | absent
         scores.overlap[invalid] = NOT_JUDGED
-        scores.distance_px[invalid] = 0 if self.is_uav else np.inf
+        scores.distance_px[invalid] = 0 if self._is_uav else np.inf
         scores.normalised_distance[invalid] = 0
-        if self.is_lasot:
+        if self.absence_always_misses:
             scores.normalised_distance[absent] = np.inf
         return scores
 

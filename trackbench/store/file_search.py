@@ -1,30 +1,80 @@
 """Find the result files in a folder, however a toolkit spells the sequences' names."""
 
+import os
 import re
 from pathlib import Path
 
-from trackbench.core.names import NameIndex
+from trackbench.core.names import NameIndex, folded
 from trackbench.experiment.experiment import FilesBySequence, RunPaths
 
 RUN_FILE = re.compile(r"[^.].*_\d{3}\.(txt|bin)", re.IGNORECASE)
+RESULT_SUFFIXES = (".txt", ".csv", ".json", ".mat")
 
 
 def files_in(folder: Path, names: NameIndex) -> FilesBySequence:
     """Find `<sequence>.txt`, `<sequence>_<tracker>.mat` and `<sequence>/<sequence>_001.txt`."""
     found: FilesBySequence = {}
-    for path in sorted(folder.glob("[!.]*")):
-        name = names.find_prefix(path.stem) if is_matlab(path) else None
-        if path.is_dir():
-            name = names.find(path.name)
-        elif path.suffix.lower() in (".txt", ".csv"):
-            name = names.find(path.stem)
-        if name and (files := _numbered_files(path) if path.is_dir() else [path]):
+    for entry, name in sequence_entries(folder, names).items():
+        path = folder / entry
+        if files := _numbered_files(path) if path.is_dir() else [path]:
             found.setdefault(name, []).append(files)
-    return found
+    # Beside a sequence's boxes, a JSON file holds something else.
+    return {
+        name: [files for files in sets if files[0].suffix.lower() != ".json"] or sets
+        for name, sets in found.items()
+    }
 
 
-def is_matlab(path: Path) -> bool:
-    return path.suffix.lower() == ".mat"
+def sequence_entries(folder: Path, names: NameIndex) -> dict[str, str]:
+    """Return the sequence of each result file or subfolder that is named after one."""
+    stems, found = {}, {}
+    for entry in entries(folder):
+        stem, suffix = split_suffix(entry.name)
+        if entry.is_dir():
+            stems[entry.name] = entry.name
+        elif suffix == ".mat":
+            found[entry.name] = names.find_prefix(stem)
+        elif suffix in RESULT_SUFFIXES:
+            stems[entry.name] = stem
+    by_stem = names.find_all(stems.values())
+    found |= {entry: by_stem.get(stem) for entry, stem in stems.items()}
+    return {entry: name for entry, name in sorted(found.items()) if name}
+
+
+def entries(folder: Path) -> list[os.DirEntry[str]]:
+    """List a folder in order, without what is hidden; nothing if there is no such folder."""
+    try:
+        with os.scandir(folder) as found:
+            shown = [one for one in found if not one.name.startswith((".", "__MACOSX"))]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(shown, key=lambda entry: entry.name)
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    """Return a file's stem, and its suffix in lower case. This is much faster than a `Path`."""
+    stem, dot, suffix = name.rpartition(".")
+    return (stem, dot + suffix.lower()) if dot else (name, "")
+
+
+def is_otb_file(path: Path) -> bool:
+    """Tell whether a file is in the format of one of OTB's toolkits, and may hold many runs."""
+    return path.suffix.lower() in (".mat", ".json")
+
+
+def tracker_of(file_name: str, names: NameIndex) -> str | None:
+    """Return the tracker in `<sequence>_<tracker>.mat`, and None for any other file."""
+    stem, suffix = split_suffix(file_name)
+    return names.split_prefix(stem)[1] or None if suffix == ".mat" else None
+
+
+def only_tracker(found: FilesBySequence, tracker: str, names: NameIndex) -> FilesBySequence:
+    """Keep one tracker's files, from a folder that several trackers share."""
+    kept = {
+        name: [one for one in sets if folded(tracker_of(one[0].name, names) or "") == tracker]
+        for name, sets in found.items()
+    }
+    return {name: sets for name, sets in kept.items() if sets}
 
 
 def numbered_paths(folder: Path, experiment: str, sequence: str, number: int) -> RunPaths:
@@ -37,5 +87,5 @@ def numbered_paths(folder: Path, experiment: str, sequence: str, number: int) ->
 
 def _numbered_files(folder: Path) -> list[Path]:
     """List a sequence's runs. As in vot-toolkit, text goes before a `.bin` of the same name."""
-    paths = sorted(path for path in folder.iterdir() if RUN_FILE.fullmatch(path.name))
-    return list({path.stem: path for path in paths}.values())
+    names = sorted(filter(RUN_FILE.fullmatch, os.listdir(folder)))  # noqa: PTH208 (much faster)
+    return [folder / name for name in {name[:-4]: name for name in names}.values()]

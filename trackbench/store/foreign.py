@@ -1,6 +1,7 @@
 """Other toolkits' results, read in place and checked against the sequence."""
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,33 +11,70 @@ from trackbench.core.names import NameIndex
 from trackbench.core.overlap import box_overlap
 from trackbench.core.regions import Regions, is_polygon, shifted
 from trackbench.core.sequence import Sequence
-from trackbench.core.trajectory import Trajectory
+from trackbench.core.trajectory import Code, Trajectory
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
-from trackbench.experiment.experiment import Experiment
-from trackbench.store.file_search import is_matlab
+from trackbench.experiment.experiment import Experiment, FilesBySequence
+from trackbench.store.file_search import is_otb_file, only_tracker
 from trackbench.store.frame_values import find_seconds
 
 SAME_START_OVERLAP = 0.5  # well below any difference of origin, rounding or SRE perturbation
 
 
-class ForeignResults:
-    """One experiment's files in a label's folder that has no record.
+@dataclass(frozen=True)
+class LengthRules:
+    """What a scorer does with results of the wrong length. By default they are refused.
 
-    Reading fills `odd_starts` with the files whose first box is not the annotated one, and
-    `unknown_times` with the reasons why time files could not be used.
+    Attributes:
+        cuts_surplus: Rows past the last frame are left out.
+        pads_missing: Frames past the last row have no box.
+        fills_missing_files: A sequence without a file has a box of zeros on every frame.
+    """
+
+    cuts_surplus: bool = False
+    pads_missing: bool = False
+    fills_missing_files: bool = False
+
+
+EXACT_LENGTHS = LengthRules()
+
+
+class ForeignResults:
+    """One experiment's files in a folder that has no record.
+
+    Args:
+        names: Finds the sequence that a file is named after.
+        tracker: In a folder that several trackers share, the one to read, in lower case.
+
+    Attributes:
+        odd_starts: The files read so far whose first box is not the annotated one.
+        changed_lengths: Those that were cut or padded, by what was done to them.
+        unknown_times: The reasons why time files could not be used.
     """
 
     def __init__(
-        self, folder: Path, experiment: Experiment, listing: Listing, cuts_surplus: bool = False
+        self,
+        folder: Path,
+        experiment: Experiment,
+        listing: Listing,
+        names: NameIndex | None = None,
+        lengths: LengthRules = EXACT_LENGTHS,
+        tracker: str | None = None,
     ) -> None:
-        self._experiment, self._listing, self._cuts_surplus = experiment, listing, cuts_surplus
-        self.files = experiment.files.find(folder, experiment.name, NameIndex(listing))
+        self.folder, self.is_shared = folder, tracker is not None
+        self._experiment, self._listing, self._lengths = experiment, listing, lengths
+        names = names or NameIndex(listing)
+        self.files = experiment.files.find(folder, experiment.name, names)
+        if tracker:
+            self.files = only_tracker(self.files, tracker, names)
+        elif not self.files and experiment.resets and not experiment.is_real_time:
+            self.files = self._without_experiment_folder(names)
         self.odd_starts: dict[str, Path] = {}
+        self.changed_lengths: dict[str, list[Path]] = {}
         self.unknown_times: list[str] = []
 
     def first_file(self) -> Path | None:
-        """Return a file of this experiment, if any. For a `.mat`, only its contents tell."""
+        """Return a file of this experiment, if any. For OTB's formats, only its contents tell."""
         for name, (paths, *_) in self.files.items():
             load, files = self._listing[name], self._experiment.files
             try:
@@ -61,7 +99,7 @@ class ForeignResults:
             if run not in fitted:
                 fitted[run] = self._fitted(run, path, sequence)
         runs = [fitted[run] for _, run in found]
-        if not runs or is_matlab(paths[0]):  # Such a file holds its own times.
+        if not runs or is_otb_file(paths[0]):  # Such a file holds its own times.
             return runs
         try:
             times = find_seconds([path for path, _ in found])
@@ -70,28 +108,49 @@ class ForeignResults:
             self.unknown_times.append(str(error))
             return runs
 
+    def _without_experiment_folder(self, names: NameIndex) -> FilesBySequence:
+        """Find runs with resets in the label's own folder. One-pass runs there have no codes."""
+        found = self._experiment.files.find(self.folder, "", names)
+        for paths, *_ in found.values():
+            with suppress(TrackbenchError):
+                codes = self._experiment.files.read(paths[0]).codes
+                return found if Code.INITIALISED in codes else {}
+        return {}
+
     def _fitted(self, run: Trajectory, path: Path, sequence: Sequence) -> Trajectory:
         """Return a run counted from zero, with exactly one row for each of its frames."""
         regions = shifted(run.regions, -sequence.origin)
         frames = run.start.frames(len(sequence))
         truth = sequence.boxes[frames.start :: frames.step]
-        if frames == range(len(sequence)) and len(sequence.lead_in) and len(run) > len(truth):
+        lead_in = len(sequence.lead_in)
+        if lead_in and frames == range(len(sequence)) and len(run) >= lead_in + len(truth):
             truth = np.vstack([sequence.lead_in, truth])
         if not is_polygon(regions[:1]).any():
             self._check_first_box(run, regions[:1, :4], truth[:1], path, sequence)
 
         if sequence.is_withheld and len(sequence) == 1 < len(run):
             return replace(run, regions=regions)  # Without its frames, its length is unknown.
-        missing = len(truth) - len(run)
-        may_be_cut = missing < 0 and self._cuts_surplus and sequence.name not in self.odd_starts
-        # Board and Twinnings end in a row of zeros, which some runs leave out.
-        lacks_zeros = missing == 1 and len(run) and np.all(truth[-1, 2:] == 0)
-        if missing and not (may_be_cut or lacks_zeros):
+        missing, codes = len(truth) - len(run), run.codes
+        if missing == 1 and len(run) and np.all(truth[-1, 2:] == 0):
+            # Board and Twinnings end in a row of zeros, which some runs leave out.
+            regions, codes = np.vstack([regions, regions[-1:]]), np.append(codes, codes[-1:])
+        elif missing:
+            self._check_length(run, missing, path, sequence)
+        whole = replace(run, regions=regions, codes=codes)
+        return _only_rows(whole, range(len(truth))[-len(frames) :])
+
+    def _check_length(self, run: Trajectory, missing: int, path: Path, sequence: Sequence) -> None:
+        """Refuse a run with too few or too many rows, unless the rules say what to do with it."""
+        is_allowed = self._lengths.pads_missing if missing > 0 else self._lengths.cuts_surplus
+        if not (is_allowed and len(run)) or sequence.name in self.odd_starts:
             raise TrackbenchError(
                 f"{path} has {len(run)} rows, but that run of {sequence.name} has "
-                f"{len(frames)} frames"
+                f"{len(run.start.frames(len(sequence)))} frames"
             )
-        return _only_rows(replace(run, regions=regions), range(len(truth))[-len(frames) :])
+        change = "too many rows, and these rules leave out the surplus"
+        if missing > 0:
+            change = "too few rows, and these rules count the frames after the last as misses"
+        self.changed_lengths.setdefault(change, []).append(path)
 
     def _check_first_box(
         self, run: Trajectory, box: Regions, truth: Regions, path: Path, sequence: Sequence
@@ -109,17 +168,25 @@ class ForeignResults:
             self.odd_starts[sequence.name] = path
 
 
+def zero_run(sequence: Sequence) -> Trajectory:
+    """Return what a file of zeros would give."""
+    return Trajectory.of_regions(shifted(np.zeros((len(sequence), 4)), -sequence.origin))
+
+
 def _only_rows(run: Trajectory, rows: range) -> Trajectory:
-    """Return some of a run's rows. Past its end, the last one is repeated."""
+    """Return some of a run's rows. Those past its end are skipped frames."""
     if rows == range(len(run)):
         return run
-    kept = np.minimum(rows, len(run) - 1)
+    kept, padding = slice(rows.start, rows.stop), (0, max(rows.stop - len(run), 0))
     masks = run.masks.by_row() if run.masks else {}
-    moved = {new: masks[old] for new, old in enumerate(kept.tolist()) if old in masks}
+    moved = {row - rows.start: mask for row, mask in masks.items() if row in rows}
+    confidences = run.confidences
+    if len(confidences):
+        confidences = np.pad(confidences[kept], padding, constant_values=np.nan)
     return replace(
         run,
-        regions=run.regions[kept],
-        codes=run.codes[kept],
-        confidences=run.confidences[kept] if len(run.confidences) else run.confidences,
+        regions=np.pad(run.regions[kept], [padding, (0, 0)], constant_values=np.nan),
+        codes=np.pad(run.codes[kept], padding, constant_values=Code.SKIPPED),
+        confidences=confidences,
         masks=MaskList.of(moved) if moved else None,
     )

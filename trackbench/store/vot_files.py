@@ -14,7 +14,7 @@ from trackbench.core.text_files import format_rows, read_rows, read_short_lines
 from trackbench.core.trajectory import DECIMALS, Code, Counters, Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.experiment.experiment import Experiment, FilesBySequence, RunPaths
-from trackbench.store.file_search import files_in, is_matlab
+from trackbench.store.file_search import files_in, is_otb_file
 from trackbench.store.text_runs import read_each
 
 
@@ -72,7 +72,7 @@ class VotFiles:
     def find(self, folder: Path, experiment: str, names: NameIndex) -> FilesBySequence:
         if self.run_names is None:
             found = files_in(folder / experiment, names)
-            return {name: sets for name, sets in found.items() if not is_matlab(sets[0][0])}
+            return {name: sets for name, sets in found.items() if not is_otb_file(sets[0][0])}
         found, pattern = {}, re.compile(rf"[^.].*_{self.run_names}\.(txt|bin)", re.IGNORECASE)
         for runs in sorted(folder.joinpath(experiment).glob("[!.]*/")):
             # As in vot-toolkit, text goes before a `.bin` of the same name.

@@ -67,7 +67,12 @@ class Sweep:
             faults = {"": str(error)}
         if faults:
             return Trial(settings, fault=next(iter(faults.values())))
-        selection = Selection(plan.results, experiment=plan.experiment.name, labels=(plan.label,))
+        selection = Selection(
+            plan.results,
+            experiment=plan.experiment.name,
+            labels=(plan.label,),
+            convention=plan.convention,
+        )
         boards = [selection.leaderboard(part, is_detailed=False) for part in self.splits]
         tuned, held_out = (board.entries[0] for board in boards)
         if not (tuned.is_ranked and held_out.is_ranked):

@@ -23,7 +23,7 @@ def _overall(comparison: Comparison) -> Table:
     ]
     method = "p is from a paired, two-sided permutation test."
     notes = [method, interval_note(board, comparison.seed), comparison.verdict]
-    footnotes = board.scorer.footnotes(board.sequences) + notes
+    footnotes = board.footnotes + notes
     return Table(f"{board.title}: {a} minus {b}", columns, footnotes)
 
 
