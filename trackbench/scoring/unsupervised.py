@@ -9,7 +9,7 @@ from trackbench.core.regions import Flags, Floats
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
 from trackbench.scoring.curves import success_curve
-from trackbench.scoring.one_pass import AUC, SUCCESS_PLOT
+from trackbench.scoring.one_pass_metrics import AUC, SUCCESS_PLOT
 from trackbench.scoring.scorer import Scorer
 from trackbench.scoring.summary import Curve, Summary
 from trackbench.scoring.vot_rules import VotRules, tags_and_rest
