@@ -11,8 +11,9 @@ def share(name: str, heading: str, description: str, short_heading: str | None =
     )
 
 
+AUC = share("auc", "AUC", "the area under the success curve")
 METRICS = (
-    share("auc", "AUC", "the area under the success curve"),
+    AUC,
     share("op50", "OP50", "the share of frames with an overlap above 0.5"),
     share("op75", "OP75", "the share of frames with an overlap above 0.75"),
     share("precision", "Precision", "the share of frames with a centre error up to 20 px", "P"),
