@@ -1,4 +1,4 @@
-"""Linear layers and attention in a chosen number format. Their outputs are float32."""
+"""Linear layers and attention in a chosen number format."""
 
 import warnings
 from dataclasses import dataclass
@@ -12,19 +12,21 @@ from trackbench_trackers.inference import int8
 from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_precision
 
 ACTIVATIONS = {"none": lambda values: values, "relu": functional.relu, "gelu": functional.gelu}
+QUERIES_AT_ONCE = 400  # This limits the memory that attention's weights take.
 
 
 class FloatLinear(nn.Module):
     """A linear layer and its activation, with products in `dtype`."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, activation: str, dtype: torch.dtype) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, activation: str, dtype: torch.dtype, output: torch.dtype) -> None:
         super().__init__()
+        self.output = output
         self.weight, self.bias = weight.to(dtype), bias.to(dtype)
         self.activation = ACTIVATIONS[activation]
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs = functional.linear(inputs.to(self.weight.dtype), self.weight, self.bias)
-        return self.activation(outputs).float()
+        return self.activation(outputs).to(self.output)
 
 
 class Int8Linear(nn.Module):
@@ -33,16 +35,17 @@ class Int8Linear(nn.Module):
     Each input is scaled to its own range, so any model works without a calibration.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, activation: str) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, activation: str, output: torch.dtype) -> None:
         super().__init__()
         scale = weight.abs().amax(1).clamp(min=1e-12) / int8.WEIGHT_LIMIT
         integers = (weight / scale[:, None]).round_().to(torch.int8)
         packed = torch.ops.onednn.qlinear_prepack(integers, None)
         self._weights = packed, scale, torch.zeros(len(scale), dtype=torch.int64), bias
         algorithm = "none" if activation == "gelu" else ""
-        self._output: tuple[object, ...] = (1.0, 0, torch.float32, activation, [], algorithm)
+        self._output: tuple[object, ...] = (1.0, 0, output, activation, [], algorithm)
 
     def forward(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.float()
         least, most = inputs.aminmax()
         low, high = min(least.item(), 0), max(most.item(), 1e-6)
         step = (high - low) / 254
@@ -67,22 +70,27 @@ class Arithmetic:
     precision: str
     dtype: torch.dtype
 
-    def linear(self, weight: Tensor, bias: Tensor, activation: str = "none") -> nn.Module:
-        """Return a linear layer, followed by one of `ACTIVATIONS`."""
+    def linear(self, weight: Tensor, bias: Tensor, activation: str = "none", output: torch.dtype = torch.float32) -> nn.Module:
+        """Return a linear layer that gives values of type `output`."""
         if self.precision == "int8":
-            return Int8Linear(weight, bias, activation)
-        return FloatLinear(weight, bias, activation, self.dtype)
+            return Int8Linear(weight, bias, activation, output)
+        return FloatLinear(weight, bias, activation, self.dtype, output)
+
+    def hidden(self, layer: nn.Linear, activation: str) -> nn.Module:
+        """Return a layer and one of `ACTIVATIONS`, whose output only another such layer reads."""
+        output = torch.float32 if self.precision == "int8" else self.dtype
+        return self.linear(layer.weight, layer.bias, activation, output)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """Return softmax(queries · keysᵀ / √channels) · values; each (n, heads, tokens, channels)."""
         queries, keys, values = (part.to(self.dtype) for part in (queries, keys, values))
-        if queries.is_cpu and queries.shape[2] <= 1024:
-            # On a crop's few tokens, plain products are up to three times as quick as the kernel.
-            scores = (queries * queries.shape[-1] ** -0.5) @ keys.mT
-            return (scores.softmax(-1) @ values).float()
+        if queries.is_cpu:  # Plain products are up to three times as quick as the fused kernel.
+            parts = (queries * queries.shape[-1] ** -0.5).split(QUERIES_AT_ONCE, dim=2)
+            attended = [(part @ keys.mT).softmax(-1) @ values for part in parts]
+            return torch.cat(attended, dim=2) if len(parts) > 1 else attended[0]
         width = values.shape[-1]  # The fused kernels need values as wide as the keys.
         values = functional.pad(values, (0, keys.shape[-1] - width))
-        return functional.scaled_dot_product_attention(queries, keys, values)[..., :width].float()
+        return functional.scaled_dot_product_attention(queries, keys, values)[..., :width]
 
 
 def choose_arithmetic(precision: str, device: torch.device) -> Arithmetic:
@@ -101,7 +109,7 @@ def choose_arithmetic(precision: str, device: torch.device) -> Arithmetic:
         return Arithmetic(precision, FLOAT_FORMATS[precision])
     native = learning_precision("auto", device)
     is_x86 = device.type == "cpu" and int8.is_x86()
-    why_not = _int8_fault() if is_x86 else "it runs only on x86 CPUs"
+    why_not = _int8_fault(FLOAT_FORMATS[native]) if is_x86 else "it runs only on x86 CPUs"
     if why_not is None:
         return Arithmetic("int8", FLOAT_FORMATS[native])
     if precision == "int8":
@@ -113,14 +121,14 @@ def choose_arithmetic(precision: str, device: torch.device) -> Arithmetic:
     return Arithmetic(native, FLOAT_FORMATS[native])
 
 
-def _int8_fault() -> str | None:
+def _int8_fault(dtype: torch.dtype) -> str | None:
     """Compare oneDNN's operators, which are private to torch, with float32. Say what is wrong."""
     weight, inputs = torch.randn(2, 64, 64, generator=torch.Generator())
     operators = f"the int8 operators of torch {torch.__version__}"
     for activation in ACTIVATIONS:
-        expected = FloatLinear(weight, weight[0], activation, torch.float32)(inputs)
+        expected = FloatLinear(weight, weight[0], activation, torch.float32, torch.float32)(inputs)
         try:
-            error = Int8Linear(weight, weight[0], activation)(inputs) - expected
+            error = Int8Linear(weight, weight[0], activation, dtype)(inputs) - expected
         except Exception as failure:  # A private operator can fail in any way.
             return f"{operators} fail ({type(failure).__name__}: {failure})".splitlines()[0]
         if not error.norm() < 0.03 * expected.norm():

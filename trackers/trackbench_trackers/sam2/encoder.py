@@ -47,9 +47,9 @@ class _Block:
         attention, mlp, linear = block.attn, block.mlp, arithmetic.linear
         self._window, self._heads = window, attention.num_attention_heads
         self._attend, self._norms = arithmetic.attend, (block.layer_norm1, block.layer_norm2)
-        self._qkv = linear(attention.qkv.weight, attention.qkv.bias)
+        self._qkv = linear(attention.qkv.weight, attention.qkv.bias, output=arithmetic.dtype)
         self._merge = linear(attention.proj.weight, attention.proj.bias)
-        self._widen = linear(mlp.proj_in.weight, mlp.proj_in.bias, "gelu")
+        self._widen = arithmetic.hidden(mlp.proj_in, "gelu")
         self._narrow = linear(mlp.proj_out.weight, mlp.proj_out.bias)
         self._shortcut = linear(block.proj.weight, block.proj.bias) if block.query_stride else None
 

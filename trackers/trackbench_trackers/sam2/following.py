@@ -15,7 +15,7 @@ from trackbench_trackers.sam2.regions import *
 from trackbench_trackers.sam2.views import View, search_views
 
 X = dict(context=4.0, long=1.8, least=64, rate=.15, recent=3, stride=1, motion=.0, vel=0., present=0., sure_q=0., sure_p=0., refind=.6,
-  pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0)
+  pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0, vouch=0, gain=0)
 OFF = -10.0
 
 
@@ -47,6 +47,13 @@ def _main_parts(logits, expected=None):
     return np.where(stray[labels], -logits, logits), np.r_[edges[kept, :2].min(0), edges[kept, 2:].max(0)]
 
 
+def _lit(crop):
+    if not X['gain']: return crop
+    n = len(crop) // 4
+    level = crop[n:-n:4, n:-n:4].mean()
+    return cv2.convertScaleAbs(crop, alpha=float(np.clip(X['gain'] / max(level, 1), 1, 3)))
+
+
 class CropSegmenter:
     def __init__(self, network: Network, image: Image, prompt: Prompt) -> None:
         self._network, px = network, network.size_px
@@ -54,12 +61,12 @@ class CropSegmenter:
         self._centre, self._size = centre_and_size(prompt.edges)
         self._velocity, self._side = np.zeros(2), self._side_for(self._size)
         view = self._view(self._centre, self._side)
-        features = network.encode(view.cut(image, px))
+        features = network.encode(_lit(view.cut(image, px)))
         mask = prompt.pixels
         if not prompt.is_mask:
             v, f = view, features
             if X['initctx']:
-                v = self._view(self._centre, max(X['initctx'] * self._size.max(), 32)); f = network.encode(v.cut(image, px))
+                v = self._view(self._centre, max(X['initctx'] * self._size.max(), 32)); f = network.encode(_lit(v.cut(image, px)))
             box = (prompt.edges - np.tile(v.corner, 2)) * px / v.side
             p = network.segment_box(f, box)
             opts = [(p.logits[0], p.qualities[0], p.pointers[0])]
@@ -91,7 +98,7 @@ class CropSegmenter:
         self._frame = np.array(image.shape[1::-1], dtype=np.float64)
         expected = self._centre + X['vel'] * self._velocity
         found = self._look(image, self._view(expected, self._side), expected)
-        if found is None or found.presence <= X['present']:
+        if found is None or found.presence + X['vouch'] * overlap(found.edges, np.r_[expected - self._size / 2, expected + self._size / 2]) <= X['present']:
             self._search = self._search or search_views(self._centre, self._side, self._frame)
             other = self._look(image, next(self._search), expected) if X['search'] else None
             if other is None or other.confidence < X['refind']:
@@ -113,7 +120,7 @@ class CropSegmenter:
         return Sighting(mask if mask.any() else None, found.confidence)
 
     def _look(self, image, view, centre):
-        features = self._network.encode(view.cut(image, self._network.size_px))
+        features = self._network.encode(_lit(view.cut(image, self._network.size_px)))
         p = self._bank.propose(features)
         cell, origin = view.side / p.logits.shape[1], np.tile(view.corner, 2)
         expected = (np.r_[centre - self._size / 2, centre + self._size / 2] - origin) / cell

@@ -59,7 +59,7 @@ class _Layer:
         self._read = linear(
             cross.o_proj.weight @ cross.v_proj.weight, cross.o_proj(cross.v_proj.bias)
         )
-        self._widen = linear(layer.linear1.weight, layer.linear1.bias, "relu")
+        self._widen = arithmetic.hidden(layer.linear1, "relu")
         self._narrow = linear(layer.linear2.weight, layer.linear2.bias)
 
     def __call__(self, cells: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -81,7 +81,7 @@ class MemoryNetwork:
         self._encoder = encoder = model.memory_encoder.to(memory_format=torch.channels_last)
         for block in encoder.memory_fuser.layers:
             widen, narrow = block.pointwise_conv1, block.pointwise_conv2
-            block.pointwise_conv1 = arithmetic.linear(widen.weight, widen.bias, "gelu")
+            block.pointwise_conv1 = arithmetic.hidden(widen, "gelu")
             block.pointwise_conv2 = arithmetic.linear(narrow.weight, narrow.bias)
             block.activation = nn.Identity()
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -46,6 +47,19 @@ def probabilities(logits: Floats, size_px: int) -> Floats:
     return torch.from_numpy(cv2.resize(logits, (size_px, size_px))).clamp_(min=-30).sigmoid_().numpy()
 
 
+def _convert_image_layers(transformer: Any, arithmetic: Arithmetic) -> None:
+    """Put the decoder's layers that read every cell in attention's format. The rest cost little."""
+    floats = Arithmetic("floats", arithmetic.dtype)
+    layers = [(transformer.final_attn_token_to_image, ("k_proj", "v_proj"))]
+    for block in transformer.layers:
+        layers.append((block.cross_attn_token_to_image, ("k_proj", "v_proj")))
+        layers.append((block.cross_attn_image_to_token, ("q_proj", "o_proj")))
+    for attention, names in layers:
+        for name in names:
+            layer = getattr(attention, name)
+            setattr(attention, name, floats.linear(layer.weight, layer.bias))
+
+
 class Network:
     """SAM 2 for square images with sides of `size_px`."""
 
@@ -59,6 +73,7 @@ class Network:
         self._encoder = ImageEncoder(model, size_px, arithmetic)
         self.memory = MemoryNetwork(model, size_px // STRIDE_PX, arithmetic)
         self._prompts, self._decoder = model.prompt_encoder, model.mask_decoder
+        _convert_image_layers(self._decoder.transformer, arithmetic)
         self._pointer, self._shrink_mask = model.object_pointer_proj, model.mask_downsample
         self._no_memory = model.no_memory_embedding.view(1, -1, 1, 1)
         self.absent_pointer = model.no_object_pointer[0]
