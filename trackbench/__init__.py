@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trackbench.api.arrays import curves, per_frame
     from trackbench.api.figures import figure, plot, write_report
     from trackbench.api.results import compare, score, table
     from trackbench.api.running import evaluate, run
@@ -74,10 +75,12 @@ __all__ = [
     "Trajectory",
     "activated",
     "compare",
+    "curves",
     "evaluate",
     "figure",
     "open_dataset",
     "otb_evaluations",
+    "per_frame",
     "plot",
     "read_image",
     "read_masks",
@@ -92,6 +95,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "api.arrays": "curves per_frame",
     "api.figures": "figure plot write_report",
     "api.results": "compare score table",
     "api.running": "evaluate run",

@@ -22,8 +22,8 @@ from trackbench.report.plots.gallery import Gallery
 from trackbench.report.plots.lineup import Lineup
 from trackbench.report.plots.sizes import WEB_PAGE, size_named
 from trackbench.report.published import published_quotes
-from trackbench.runner.devices import cores
 from trackbench.report.styles import stored_styles
+from trackbench.runner.devices import cores
 from trackbench.scoring.declarations import PairedPlot
 
 

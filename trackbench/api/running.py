@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    tracker: str,
+    tracker: str | Tracker,
     dataset: str,
     *,
     settings: Mapping[str, Any] | None = None,
@@ -63,7 +63,9 @@ def run(
     Only the runs that are missing are made.
 
     Args:
-        tracker: A registered name, `file.py:Class`, `module:Class` or `trackers.ini:Name`.
+        tracker: A registered name, `file.py:Class`, `module:Class` or `trackers.ini:Name`. Or an
+            object, which runs in this process and is closed afterwards. Its state cannot be
+            recorded, so running it again redoes its sequences, and sets the old results aside.
         dataset: A benchmark, or a folder under the data root.
         settings: The constructor's arguments.
         experiment: By default, the dataset's usual one.
@@ -109,7 +111,7 @@ def run(
 class RunRequest:
     """The arguments of `run`, which are also the options of the commands `run` and `sweep`."""
 
-    tracker: str
+    tracker: str | Tracker
     dataset: str
     settings: Mapping[str, Any] | None
     experiment: str | None
@@ -135,12 +137,13 @@ class RunRequest:
 
     def plan(self) -> RunPlan:
         """Open the dataset, and check what was asked for."""
-        if not isinstance(self.tracker, str):
-            raise TrackbenchError(
-                "run takes a name or file.py:Class; for an object, use evaluate()"
-            )
+        built = None if isinstance(self.tracker, str) else self.tracker
+        if isinstance(built, type):
+            raise TrackbenchError(f"run takes an object, not a class; give it {built.__name__}()")
+        if built is not None and (self.settings or self.python or self.device != "auto"):
+            raise TrackbenchError("an object is built already; drop settings, python and device")
         config = TrackerConfig(
-            self.tracker,
+            self.tracker if isinstance(self.tracker, str) else f":{type(built).__name__}",
             self.settings or {},
             self.adapter,
             self.device,
@@ -148,7 +151,7 @@ class RunRequest:
             self.batch,
             self.python,
         )
-        placement = Placement(self.jobs, self.in_process, self.scheduler, self.share_machine)
+        placement = Placement(self.jobs, self.in_process, self.scheduler, self.share_machine, built)
         dataset = open_dataset(self.dataset, self.data, self.sequences, like=self.like)
         evaluation = dataset.evaluation(self.experiment, self.budget_ms, self.repetitions)
         results = Path(self.results).resolve()

@@ -103,7 +103,9 @@ class ExtraFile:
             return values
         for tracker, value in values.items():
             if value > 100:
-                raise bad_line(self.path, self.lines[tracker], f"{value:g} is too high for {heading}")
+                raise bad_line(
+                    self.path, self.lines[tracker], f"{value:g} is too high for {heading}"
+                )
             if tracker in bare and value <= 1 < max(bare.values()):
                 cause = f"{heading} has {value:g} beside {max(bare.values()):g}"
                 advice = "give all as percentages or all from 0 to 1, or write %"

@@ -53,7 +53,9 @@ def gather(
     has_quotes = wanted.quotes_papers or any(offered)
     found = [
         ScoreRows(one, wanted.by, wanted.intervals, wanted.seed, new if has_quotes else None, every)
-        for one, new, every in zip(boards, without_reproduced(boards, offered), offered, strict=True)
+        for one, new, every in zip(
+            boards, without_reproduced(boards, offered), offered, strict=True
+        )
     ]
     _explain_gaps(found, extra, labels)
     return found, extra.details(boards)

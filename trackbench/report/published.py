@@ -11,6 +11,7 @@ from trackbench.core.names import spelling
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.entry import Entry
 from trackbench.evaluation.leaderboard import Leaderboard
+from trackbench.experiment.conventions import OFFICIAL
 
 LAST_DIGIT = 0.001  # of a printed AUC or EAO; papers round some and cut others
 BUDGETS_MS = (40, 50)  # The SiamVGG paper states the first, and the toolkit it names had the other.
@@ -26,6 +27,7 @@ class Quote:
         source: Where they stand. It is `SERVER` for the user's own, from the benchmark's server.
         remark: What a reader must know before comparing them.
         is_own: The tracker is one of the user's labels, so that the figures belong in its row.
+        is_official: It was scored by the benchmark's own toolkit, and not as most papers now do.
     """
 
     tracker: str
@@ -34,6 +36,7 @@ class Quote:
     remark: str = ""
     year: str = ""
     is_own: bool = False
+    is_official: bool = False
 
     def is_reproduced_by(self, entry: Entry) -> bool:
         """Tell whether an entry is this result, and not the same tracker trained again."""
@@ -52,14 +55,18 @@ class Quote:
 def published_quotes(boards: list[Leaderboard], patterns: Iterable[str]) -> list[list[Quote]]:
     """Return each leaderboard's published figures. With `patterns`, only those that match one."""
     offered = [
-        [] if board.dataset.like else _packaged().get((board.dataset.name, board.experiment.name), [])
+        []
+        if board.dataset.like
+        else _packaged().get((board.dataset.name, board.experiment.name), [])
         for board in boards
     ]
     every, patterns = [quote for quotes in offered for quote in quotes], list(patterns)
     for pattern in patterns:
         if not any(quote.is_named_by(pattern) for quote in every):
             names = ", ".join(sorted({quote.tracker for quote in every})) or "none"
-            raise TrackbenchError(f"no published tracker here matches {pattern!r}; there are {names}")
+            raise TrackbenchError(
+                f"no published tracker here matches {pattern!r}; there are {names}"
+            )
     return [
         [quote for quote in quotes if any(map(quote.is_named_by, patterns or ["*"]))]
         for quotes in offered
@@ -91,14 +98,28 @@ def why_not_comparable(board: Leaderboard) -> str | None:
     return None
 
 
+def why_not_ranked(board: Leaderboard, quote: Quote) -> str | None:
+    """Say why a quote cannot be ranked with the leaderboard's entries, if it cannot."""
+    if cause := why_not_comparable(board):
+        return cause
+    if quote.is_official or quote.source == SERVER:
+        return None if board.convention == OFFICIAL else "they are by the official rules"
+    if board.entries and board.differs_from_papers:
+        return f"they compare with those of --convention {board.papers_convention}"
+    return None
+
+
 @cache
 def _packaged() -> dict[tuple[str, str], list[Quote]]:
-    """Return the quotes that come with trackbench, by dataset and experiment."""
+    """Return the quotes that come with trackbench, by dataset and experiment.
+
+    Those without a year are from the SiamVGG paper's tables.
+    """
     found: dict[tuple[str, str], list[Quote]] = {}
     text = files("trackbench.report").joinpath("published.csv").read_text(encoding="utf-8")
     for row in csv.DictReader(text.splitlines()):
         quotes = found.setdefault((row.pop("dataset"), row.pop("experiment")), [])
         tracker, source, remark, year = map(row.pop, ("tracker", "source", "remark", "year"))
         figures = {name: float(value) for name, value in row.items() if value}
-        quotes.append(Quote(tracker, figures, source, remark, year))
+        quotes.append(Quote(tracker, figures, source, remark, year, is_official=not year))
     return found

@@ -9,7 +9,7 @@ from trackbench.errors import TrackbenchError
 from trackbench.evaluation.entry import Entry
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.experiment.conventions import OFFICIAL
-from trackbench.report.published import SERVER, Quote, why_not_comparable
+from trackbench.report.published import SERVER, Quote, why_not_ranked
 from trackbench.report.wording import dataset_name, listing
 from trackbench.scoring import uncertainty
 from trackbench.scoring.declarations import Metric
@@ -56,7 +56,9 @@ class ScoreRows:
         if self.by and not self.board.has(self.by):
             raise TrackbenchError(f"{self.board.dataset.name} has no {self.by}s; try --by sequence")
         if self.by and (self.quotes is not None or self.has_intervals):
-            raise TrackbenchError("quoted figures and --intervals are for whole datasets; drop --by")
+            raise TrackbenchError(
+                "quoted figures and --intervals are for whole datasets; drop --by"
+            )
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -87,11 +89,12 @@ class ScoreRows:
                 notes.append(f"{entry.label} was given its first box as {convention} gives it.")
         if any(entry.used_language for entry in board.entries):
             notes.append("A tracker marked (language) read a description of the target.")
-        if any(row.get("quoted") for row in self.rows):
-            if cause := why_not_comparable(board):
-                notes.append(f"Quoted figures on {dataset_name(board)} are not ranked: {cause}.")
-            if board.experiment.is_real_time:
-                notes.append("Quoted real-time figures depend on their authors' machines.")
+        shown = {row["tracker"] for row in self.rows if row.get("quoted")}
+        causes = (why_not_ranked(board, one) for one in self.quotes or () if one.tracker in shown)
+        for cause in dict.fromkeys(filter(None, causes)):
+            notes.append(f"Quoted figures on {dataset_name(board)} are not ranked: {cause}.")
+        if shown and board.experiment.is_real_time:
+            notes.append("Quoted real-time figures depend on their authors' machines.")
         remarks: dict[str, list[str]] = {}
         for row in filter(lambda row: row.get("remark"), self.rows):
             remarks.setdefault(row["remark"], []).append(row["tracker"])
@@ -137,13 +140,13 @@ class ScoreRows:
         return self.board.scorer.context(self.board.sequences)
 
     def _with_quotes(self, measured: list[Row], quotes: Sequence[Quote]) -> list[Row]:
-        board, is_comparable = self.board, not why_not_comparable(self.board)
+        board = self.board
         rows = [row | {"quoted": False, "source": None, "remark": None} for row in measured]
         keys = ["tracker", "sequences", *(metric.name for metric in board.scorer.metrics)]
         rows += [
             dict.fromkeys(rows[0] if rows else keys)
             | {"tracker": quote.tracker, "sequences": board.dataset.benchmark.size, **quote.metrics}
-            | {"complete": True, "ranked": is_comparable, "synthetic": False}
+            | {"complete": True, "ranked": not why_not_ranked(board, quote), "synthetic": False}
             | {"quoted": quote.source != SERVER, "source": quote.source}
             | {"remark": quote.remark or None}
             for quote in quotes
@@ -169,7 +172,9 @@ def source_notes(datasets: list[ScoreRows], mark: str) -> list[str]:
             named.append("the trackers' own papers and repositories")
         notes.append(f"Figures marked {mark} are not measured but quoted, from {'; '.join(named)}.")
     elif any(one.quotes is not None for one in datasets) and not any(o.offered for o in datasets):
-        notes.append(f"No figures are quoted for {listing([dataset_name(o.board) for o in datasets])}.")
+        notes.append(
+            f"No figures are quoted for {listing([dataset_name(o.board) for o in datasets])}."
+        )
     for one in datasets:
         served = [row["tracker"] for row in one.rows if row.get("source") == SERVER]
         if served and (one.board.entries or not one.board.dataset.benchmark.is_scored_by_server):

@@ -33,7 +33,9 @@ EXPERIMENTS = {
 def dataset_name(board: Leaderboard) -> str:
     """Return a benchmark's name as papers write it, or that of a user's own dataset."""
     benchmark = board.dataset.benchmark
-    return benchmark.title if benchmark.title and not benchmark.is_synthetic else board.dataset.title
+    return (
+        benchmark.title if benchmark.title and not benchmark.is_synthetic else board.dataset.title
+    )
 
 
 def short_caption(board: Leaderboard) -> str:
@@ -57,8 +59,7 @@ def conditions(board: Leaderboard) -> str:
     if not board.entries:
         is_withheld = board.dataset.benchmark.is_scored_by_server
         return "scored by its server" if is_withheld else "not scored here"
-    rest = board.title.removeprefix(f"{board.dataset.title}, {board.experiment.name}")
-    return _experiment(board.experiment.name) + rest
+    return ", ".join([_experiment(board.experiment.name), *board.conditions])
 
 
 def listing(words: list[str]) -> str:

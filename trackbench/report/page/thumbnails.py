@@ -62,7 +62,10 @@ def _thumbnail(image: Image, sequence: Sequence, failure: Failure, style: Style)
     scale = (SIZE_PX / window).min()
     crop = image[top : top + window[1], left : left + window[0]]
     shape = np.ceil(window * scale).astype(int).tolist()
-    small = np.asarray(cv2.resize(crop, shape, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR), dtype=np.uint8)
+    small = np.asarray(
+        cv2.resize(crop, shape, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR),
+        dtype=np.uint8,
+    )
     for region, mask, look in regions:
         draw_region(small, region, mask, look, corner, scale)
     _, jpeg = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])

@@ -40,7 +40,9 @@ def curves(lineup: Lineup, plot: CurvePlot, attribute: str | None = None) -> Cha
         # Each curve's markers start a little later, so that they do not pile up.
         stagger = 1 + rank * max(step // len(scores), 1) % step
         line = lineup.line(entry, xs[-1], ys[-1], lineup.text(score, metric))
-        series.append(replace(line, marked=slice(stagger if len(xs[-1]) > stagger else 0, None, step)))
+        series.append(
+            replace(line, marked=slice(stagger if len(xs[-1]) > stagger else 0, None, step))
+        )
     if not any(map(len, xs)):
         return None
     x, y = np.concatenate(xs), np.concatenate(ys)

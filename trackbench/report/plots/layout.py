@@ -60,7 +60,12 @@ class Frame:
 
 
 def lay_out(
-    axes: Axes, frame: Frame, chart: Chart, lines: list[Line2D | None], size: Size, renderer: RendererBase
+    axes: Axes,
+    frame: Frame,
+    chart: Chart,
+    lines: list[Line2D | None],
+    size: Size,
+    renderer: RendererBase,
 ) -> None:
     """Add the title and the legend, and room for them. `lines` are those of the series."""
     _add_title(axes, chart, frame, size)

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.entry import Entry
 from trackbench.evaluation.leaderboard import Leaderboard
-from trackbench.report.wording import figure_text
 from trackbench.report.plots.chart import Series
 from trackbench.report.styles import HIGHLIGHT, Style, with_distinct_colours
+from trackbench.report.wording import figure_text
 from trackbench.scoring.declarations import Metric
 
 MANY_LINES = 20

@@ -28,7 +28,9 @@ def radar(lineup: Lineup, by: str) -> Chart | None:
     names = [name for name in first if all(name in parts for parts in others)]
     if len(names) < FEWEST_SPOKES:
         return None
-    metric = next(one for one in lineup.board.scorer.metrics if one.name in first[names[0]][1].metrics)
+    metric = next(
+        one for one in lineup.board.scorer.metrics if one.name in first[names[0]][1].metrics
+    )
     overall = ranked(((entry, entry.summary.metrics[metric.name]) for entry in entries), metric)
     parts = [entry.parts(by) for entry, _ in overall]
     scores = np.array([[one[name][1].metrics[metric.name] or 0 for name in names] for one in parts])

@@ -3,8 +3,8 @@
 from trackbench.evaluation.comparison import Comparison
 from trackbench.report.rows import interval_note
 from trackbench.report.tables.cells import figure_cells, title_of, with_decimals
-from trackbench.report.tables.options import TableOptions
 from trackbench.report.tables.model import Cell, Column, Table, bracketed, plain_column
+from trackbench.report.tables.options import TableOptions
 
 
 def comparison_tables(comparison: Comparison, top: int, options: TableOptions) -> list[Table]:

@@ -89,7 +89,9 @@ def _markdown(table: Table) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", text)
 
     def emphasised(cell: Cell) -> str:
-        return MARKDOWN_PLACES[1 if cell.is_bold else cell.place].format(escaped(cell.text)) + escaped(cell.suffix)
+        return MARKDOWN_PLACES[1 if cell.is_bold else cell.place].format(
+            escaped(cell.text)
+        ) + escaped(cell.suffix)
 
     headings = [escaped(column.full_heading) for column in table.columns]
     header, *body = _padded(table, [headings, *(list(map(emphasised, row)) for row in table.rows)])

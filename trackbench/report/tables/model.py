@@ -95,7 +95,9 @@ def placed(cells: list[Cell]) -> list[Cell]:
     places = {merit: 1 + merits.index(merit) for merit in merits[:PLACES]}
     if len(set(merits)) < 2:
         return cells
-    return [replace(cell, place=places[cell.merit]) if cell.merit in places else cell for cell in cells]
+    return [
+        replace(cell, place=places[cell.merit]) if cell.merit in places else cell for cell in cells
+    ]
 
 
 def bracketed(low: float | None, high: float | None) -> str:

@@ -130,5 +130,7 @@ def _by_part(scores: ScoreRows, by: str, options: TableOptions) -> Iterator[Tabl
             table,
             columns=[Column("Tracker", names, is_text=True), *columns],
             footnotes=[f"Sequences: {sizes}.", *footnotes],
-            unranked_from=next((i for i, r in enumerate(trackers.values()) if not r["ranked"]), None),
+            unranked_from=next(
+                (i for i, r in enumerate(trackers.values()) if not r["ranked"]), None
+            ),
         )
