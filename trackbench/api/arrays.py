@@ -117,7 +117,7 @@ def _columns(board: Leaderboard, sequence: Sequence, run: Trajectory) -> dict[st
 
 
 def _joined(parts: list[dict[str, Any]], array: str, board: Leaderboard) -> "DataFrame":
-    """Stack columns into a table. A single value is repeated to the length of the part's `array`."""
+    """Stack columns into a table. A single value is repeated for each of the part's `array`."""
     from pandas import DataFrame, Series
 
     lengths, columns = [len(part[array]) for part in parts], {}

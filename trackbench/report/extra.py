@@ -144,7 +144,7 @@ def read_extra(path: Path) -> ExtraFile:
 
 
 def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
-    """Return the header and the rows after it, by line number, with the separator that gives one."""
+    """Return the header and the rows after it, by line number. The header shows the separator."""
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         rows: list[tuple[int, list[str]]] = []

@@ -104,7 +104,8 @@ def why_not_ranked(board: Leaderboard, quote: Quote) -> str | None:
         return cause
     if quote.is_official or quote.source == SERVER:
         return None if board.convention == OFFICIAL else "they are by the official rules"
-    if board.entries and board.differs_from_papers:
+    gaps = board.gaps_to_papers.items()
+    if any(gap >= LAST_DIGIT and metric.name in quote.metrics for metric, gap in gaps):
         return f"they compare with those of --convention {board.papers_convention}"
     return None
 

@@ -13,7 +13,7 @@ SCORE_MARGIN = 0.03  # around points, so that a tiny difference does not fill th
 
 @dataclass(frozen=True)
 class Axis:
-    """An axis from `start` to `end`, which may be the lower. Without `ticks`, it gets round ones."""
+    """An axis from `start` to `end`, which may be the lower. Its `ticks` default to round ones."""
 
     label: str
     start: float

@@ -25,7 +25,10 @@ SETTINGS: Any = {
     "text.usetex": False,
     "text.hinting": "none",  # Words are then as wide in every format.
     "pdf.fonttype": 42,  # Publishers refuse matplotlib's default, Type 3.
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
     "svg.fonttype": "none",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.bbox": "standard",
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
@@ -57,8 +60,9 @@ class Blank:
 
     def __init__(self, grid: Grid, size: Size, renderer: RendererBase | None = None) -> None:
         with matplotlib.rc_context(_settings(grid.words, size)):
-            self._size, self._figure = size, PlotFigure(dpi=size.dpi, layout="none")
-            self._renderer = renderer or FigureCanvasAgg(self._figure).get_renderer()
+            self._size, self._figure = size, PlotFigure(dpi=size.dpi)
+            canvas: Any = FigureCanvasAgg(self._figure)
+            self._renderer = renderer or canvas.get_renderer()
             self._axes = axes = self._figure.add_axes((0, 0, 1, 1))
             axes.set(xlim=(grid.x.start, grid.x.end), ylim=(grid.y.start, grid.y.end))
             if grid.spokes:
@@ -152,6 +156,7 @@ def _draw(axes: Axes, series: Series, size: Size, height: float) -> Line2D | Non
         axes.fill(series.x, series.y, linewidth=0, **shared)
         return None
     is_hollow = style.fill == "none"  # White hides the line under it, and no fill would not.
+    shared["fillstyle"] = "full" if is_hollow else style.fill
     line = Line2D(
         np.atleast_1d(series.x),
         np.atleast_1d(series.y),
@@ -162,7 +167,6 @@ def _draw(axes: Axes, series: Series, size: Size, height: float) -> Line2D | Non
         markevery=series.marked,
         markersize=marker_size,
         markeredgewidth=marker_size / 6,
-        fillstyle="full" if is_hollow else style.fill,
         markerfacecolor=PAPER if is_hollow else style.colour,
         markerfacecoloralt=PAPER,
         **shared,

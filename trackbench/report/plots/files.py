@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import threading
 import warnings
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -67,7 +68,7 @@ def _render_alike(
 
 
 def _file(recording: Recording, format: str, pdf_font: Path | None) -> bytes:
-    page = Figure(recording.inches, recording.dpi, facecolor=PAPER, layout="none")
+    page = Figure(recording.inches, recording.dpi, facecolor=PAPER)
     page.add_artist(Replay(recording, pdf_font if format == "pdf" else None))
     if format == "png":
         return _png(page)
@@ -78,10 +79,10 @@ def _file(recording: Recording, format: str, pdf_font: Path | None) -> bytes:
 def _png(page: Figure) -> bytes:
     from PIL import Image
 
-    canvas, file = FigureCanvasAgg(page), io.BytesIO()
+    canvas: Any = FigureCanvasAgg(page)
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    image.save(file, "png", compress_level=1, compress_type=3, dpi=(page.dpi, page.dpi))
+    image.save(file := io.BytesIO(), "png", compress_level=1, compress_type=zlib.Z_RLE, dpi=(page.dpi, page.dpi))
     return file.getvalue()
 
 

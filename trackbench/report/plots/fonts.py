@@ -13,7 +13,8 @@ USUAL = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 def families(text: str) -> list[str]:
     """Return the font families that together draw a text, and make them known to matplotlib."""
     others = {_font_for(character) or USUAL for character in set(text)} - {USUAL}
-    return [_registered(font) for font in (USUAL, *sorted(others))]
+    # The last is for a browser that shows an SVG without these fonts.
+    return [*map(_registered, [USUAL, *sorted(others)]), "sans-serif"]
 
 
 def missing(texts: Iterable[str]) -> str:

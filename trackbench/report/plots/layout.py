@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
+from numpy.typing import ArrayLike
 
 from trackbench.core.regions import Floats
 from trackbench.report.plots import fonts
@@ -26,7 +27,7 @@ KEY_LINE_WIDTHS = 18  # A legend's key is this many line widths long, so that it
 BOLD_WIDTH = 1.15
 ROWS_BESIDE = 20
 # Matplotlib's names for places in the axes, the best first, and its names for the same anchors.
-PLACES = {
+PLACES: Any = {
     "lower left": "SW",
     "lower right": "SE",
     "upper right": "NE",
@@ -71,7 +72,7 @@ def lay_out(
     _add_title(axes, chart, frame, size)
     frame.apply(axes)
     legend = _legend(axes, chart, lines, size)
-    extent = _in_points(legend.get_window_extent(renderer), size).size
+    extent = _extent(legend, size, renderer)
     may_be_inside = not (size.has_legend_below or chart.grid.spokes or chart.grid.rows)
     if may_be_inside and (place := _free_place(axes, extent, size)):
         legend.set_loc(place)
@@ -84,7 +85,7 @@ def lay_out(
         columns = math.ceil(count / ROWS_BESIDE)
     if columns > 1:
         legend = _legend(axes, chart, lines, size, columns)
-        extent = _in_points(legend.get_window_extent(renderer), size).size
+        extent = _extent(legend, size, renderer)
     if is_below:
         x, y = min(0, frame.width + frame.right - size.margin - extent[0]), -frame.bottom
         frame.bottom += extent[1] + size.margin
@@ -114,9 +115,9 @@ def framed(axes: Axes, grid: Grid, size: Size, renderer: RendererBase) -> Frame:
         frame.apply(axes)
         words = axes.get_tightbbox(renderer, for_layout_only=True, bbox_extra_artists=axes.texts)
         assert words
-        outer, inner = _in_points(words, size), _in_points(axes.bbox, size)
-        frame.left, frame.bottom = inner.min - outer.min + size.margin
-        frame.right, frame.top = outer.max - inner.max + size.margin
+        before, after = _in_points(words.get_points() - axes.bbox.get_points(), size)
+        frame.left, frame.bottom = size.margin - before
+        frame.right, frame.top = size.margin + after
         if size.width:
             frame.width = size.width - frame.left - frame.right
     if grid.spokes and size.width:
@@ -187,17 +188,19 @@ def _legend(
     for (one, _), words, key_line in zip(
         named, legend.get_texts(), legend.legend_handles, strict=True
     ):
-        words.set(gid=group_id("name", one.tracker), weight=700 if one.is_highlighted else 400)
+        words.set_gid(group_id("name", one.tracker))
+        if one.is_highlighted and fonts.is_usual(one.legend):  # Other fonts may have no bold.
+            words.set(weight="bold", family=fonts.families(one.legend))
         assert key_line
         key_line.set_gid(group_id("key", one.tracker))
     return legend
 
 
-def _free_place(axes: Axes, extent: Floats, size: Size) -> str | None:
+def _free_place(axes: Axes, extent: Floats, size: Size) -> Any:
     """Name a place in the axes where a legend of this width and height touches no line or point."""
     to_pixels = size.dpi / POINTS_PER_INCH
     room = axes.bbox.padded(-PADDING * size.small_text * to_pixels)
-    box = Bbox([(0, 0), extent * to_pixels])
+    box = Bbox.from_bounds(0, 0, *extent * to_pixels)
     if np.any(box.size > room.size):
         return None
     paths = [line.get_transform().transform_path(line.get_path()) for line in axes.lines]
@@ -212,5 +215,9 @@ def _free_place(axes: Axes, extent: Floats, size: Size) -> str | None:
     return None
 
 
-def _in_points(box: Any, size: Size) -> Bbox:
-    return Bbox(box.get_points() * POINTS_PER_INCH / size.dpi)
+def _extent(legend: Legend, size: Size, renderer: RendererBase) -> Floats:
+    return _in_points(legend.get_window_extent(renderer).size, size)
+
+
+def _in_points(pixels: ArrayLike, size: Size) -> Floats:
+    return np.asarray(pixels, dtype=np.float64) * POINTS_PER_INCH / size.dpi

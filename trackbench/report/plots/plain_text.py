@@ -37,7 +37,7 @@ def outline(text: str) -> Outline:
 
 def write_font(folder: Path) -> Path:
     """Write the usual font with only these characters. A PDF's part is quickly taken from that."""
-    from fontTools import subset
+    from fontTools import subset  # type: ignore[import-untyped]
 
     options = subset.Options(hinting=False, notdef_outline=True)
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH", "kern"]

@@ -59,11 +59,11 @@ class Recording(RendererBase):
     def draw_path(self, gc: Any, path: Any, transform: Any, rgbFace: Any = None) -> None:
         self._keep(Replay.draw_path, gc, path, transform.frozen(), rgbFace)
 
-    def draw_markers(self, gc: Any, *arguments: Any) -> None:  # type: ignore[override]
+    def draw_markers(self, gc: Any, *arguments: Any) -> None:
         marker, size, path, place, fill = arguments
         self._keep(Replay.draw_markers, gc, marker, size.frozen(), path, place.frozen(), fill)
 
-    def draw_text(self, gc: Any, *arguments: Any, **_: Any) -> None:  # type: ignore[override]
+    def draw_text(self, gc: Any, *arguments: Any, **_: Any) -> None:
         self._keep(Replay.draw_text, gc, *arguments)
 
     def _keep(self, step: Callable[..., None], gc: GraphicsContextBase, *arguments: Any) -> None:
@@ -81,16 +81,17 @@ class Replay(Artist):
         pdf_font: For a PDF, the file that `plain_text.write_font` made.
     """
 
-    _renderer: RendererBase
+    _renderer: Any
     _scale: Transform
 
     def __init__(self, recording: Recording, pdf_font: Path | None = None) -> None:
         super().__init__()
         self._recording, self._pdf_font = recording, pdf_font
 
-    def draw(self, renderer: RendererBase) -> None:
+    def draw(self, renderer: Any) -> None:
         factor = renderer.points_to_pixels(POINTS_PER_INCH / self._recording.dpi)
         self._renderer, self._scale = renderer, Affine2D().scale(factor)
+        self._is_raster = isinstance(renderer, RendererAgg)
         for step, arguments in self._recording.steps:
             step(self, *arguments)
 
@@ -112,7 +113,7 @@ class Replay(Artist):
     def draw_text(self, style: Any, x: float, y: float, text: str, font: Any, angle: float) -> None:
         renderer, pen, is_plain = self._renderer, self._pen(style), plain_text.covers(text, font)
         x, y = self._scale.transform((x, y))
-        if is_plain and isinstance(renderer, RendererAgg):
+        if is_plain and self._is_raster:
             place = Affine2D().scale(renderer.points_to_pixels(font.get_size())).rotate_deg(angle)
             pen.set_linewidth(0)
             pen.set_snap(False)

@@ -80,9 +80,10 @@ def figure_columns(
     renamed, columns = _with_paper_headings(metrics, options), []
     for metric in metrics:
         heading = (metric.short_heading if is_short else None) or metric.heading
-        heading = metric.paper_heading if metric in renamed else heading
+        if metric in renamed:
+            heading = str(metric.paper_heading)
         cells = figure_cells(rows, with_decimals(metric, rows), options)
-        columns.append(Column(str(heading), cells, meaning=metric.description))
+        columns.append(Column(heading, cells, meaning=metric.description))
     return columns
 
 

@@ -28,6 +28,7 @@ SETTINGS = (
     (r"\small", 4.65, 12),
     (r"\small\setlength{\tabcolsep}{3pt}", 4.65, 6),
     (r"\footnotesize\setlength{\tabcolsep}{3pt}", 4.25, 6),
+    (r"\scriptsize\setlength{\tabcolsep}{3pt}", 4, 6),
     (r"\scriptsize\setlength{\tabcolsep}{2pt}", 4, 4),
 )
 # Upper bounds in Computer Modern, in widths of a digit. Other letters count as one of 1.12.
