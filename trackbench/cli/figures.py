@@ -1,5 +1,6 @@
 """`trackbench plot` and `trackbench report`."""
 
+import gc
 from itertools import groupby
 from typing import Any
 
@@ -39,6 +40,7 @@ def plot(formats: str, only: str | None, **given: Any) -> None:
     from trackbench.api import figures
     from trackbench.runner.devices import cores
 
+    gc.freeze()  # Sweeping matplotlib's modules, again and again, would take a tenth of the time.
     with reported() as diagnostics:
         given |= {"formats": options.words(formats), "only": options.words(only)}
         paths = figures.plot(jobs=cores(), diagnostics=diagnostics, **given)
@@ -64,6 +66,7 @@ def report(**given: Any) -> None:
     from trackbench.api.figures import write_report
     from trackbench.runner.devices import cores
 
+    gc.freeze()
     with reported() as diagnostics:
         path = write_report(jobs=cores(), diagnostics=diagnostics, **given)
         click.echo(f"Wrote {path}", err=True)

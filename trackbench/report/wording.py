@@ -26,6 +26,7 @@ EXPERIMENTS = {
     "ope": "one-pass evaluation",
     "tre": "temporal robustness evaluation",
     "sre": "spatial robustness evaluation",
+    "longterm": "long-term experiment",
     "realtime": "real-time experiment",
 }
 

@@ -27,8 +27,10 @@ function refresh() {
 function refreshSequences(losses, yours) {
   const lossOn = (section) => losses.get(section.dataset.sequence);
   for (const section of sequences) {
-    const count = (selector) => new Set(all(selector, section).filter(isShown).map((one) => one.dataset.tracker)).size;
-    section.querySelector(".failing").textContent = `; ${count(".fails")} of ${count("[data-tracker]")} trackers fail`;
+    const courses = all(".course[data-tracker]", section).filter(isShown);
+    const count = (some) => new Set(some.map((one) => one.dataset.tracker)).size;
+    const failing = count(courses.filter((one) => one.matches(".fails")));
+    section.querySelector(".failing").textContent = `; ${failing} of ${count(courses)} trackers fail`;
     const { loss, text, rival } = lossOn(section) ?? {};
     let words = "";
     if (loss > 0) words = `${yours} loses ${text} to ${rival}`;
@@ -53,9 +55,12 @@ addEventListener("beforeprint", () => {
   const closed = all("details:not([open])");
   const copies = all(".scroll").map((scroll) => {
     const rowOf = (cells) => element("tr", {}, ...cells.map((cell) => cell.cloneNode(true)));
-    const tables = pageWidths(shownCells(scroll.firstElementChild), PAGE_CHARACTERS).map(([headers, ...rows]) =>
-      element("table", {}, element("thead", {}, rowOf(headers)), element("tbody", {}, ...rows.map(rowOf))),
-    );
+    // A heading that repeats on the next page would lose a button.
+    const plain = ({ className, textContent }) => element("th", { className, textContent });
+    const tables = pageWidths(scroll.firstElementChild).map(([headers, ...rows]) => {
+      const head = element("thead", {}, rowOf(headers.map(plain)));
+      return element("table", {}, head, element("tbody", {}, ...rows.map(rowOf)));
+    });
     const copy = element("div", { className: "printed" }, ...tables);
     scroll.before(copy);
     return copy;

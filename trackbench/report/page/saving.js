@@ -1,7 +1,5 @@
 // Saving a table or a plot as it is shown.
 
-const PAGE_CHARACTERS = 105; // what fits across a page in small type
-
 function csv(figure) {
   const formula = new RegExp(`^(?:${FORMULA})`);
   const quoted = (text) => `"${(formula.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
@@ -22,7 +20,7 @@ function csv(figure) {
 
 function latex(figure) {
   const escaped = (text) =>
-    [...text].map((one) => LATEX_ESCAPES[one] ?? one).join("");
+    [...text].map((one) => LATEX_ESCAPES[one] ?? one).join("").replace(/-(?=-)/g, "-{}");
   const written = (cell) => {
     const marked = cell.querySelector("[data-place]");
     const command = LATEX_PLACES[marked?.dataset.place];
@@ -32,7 +30,7 @@ function latex(figure) {
   const line = (cells) => `${cells.map(written).join(" & ")} \\\\`;
   const [title, notes] = all(".title, .footnotes", figure).map((one) => escaped(one.textContent));
   const floats = [];
-  for (const [headers, ...rows] of pageWidths(shownCells(figure.querySelector("table")), PAGE_CHARACTERS)) {
+  for (const [headers, ...rows] of pageWidths(figure.querySelector("table"))) {
     const alignment = headers.map((one) => (one.classList.contains("text") ? "l" : "r")).join("");
     for (let first = 0; first < rows.length; first += LATEX_ROWS) {
       floats.push(String.raw`\begin{table*}

@@ -1,5 +1,7 @@
 // Tables: sorting, places, and the loss of the reader's tracker on each sequence.
 
+const PAGE_CHARACTERS = 100; // what fits across a page in small type
+
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const isShown = (element) => !element.classList.contains("off");
 const bodyRows = (table) => all("tbody tr", table);
@@ -93,15 +95,16 @@ function shownCells(table) {
   return [...table.rows].filter(isShown).map((row) => [...row.cells].filter(isShown));
 }
 
-// Splits the columns into runs of so many characters, each of which starts with the first column.
-function pageWidths(rows, mostCharacters) {
+// Splits the columns into runs that fit a page, each of which starts with the first column.
+function pageWidths(table) {
+  const rows = shownCells(table);
   const widths = rows[0].map((_, index) =>
     rows.reduce((most, row) => Math.max(most, 2 + row[index].textContent.length), 0),
   );
   const runs = [];
   let used = Infinity;
   for (let index = 1; index < widths.length; index++) {
-    if (used + widths[index] > mostCharacters) {
+    if (used + widths[index] > PAGE_CHARACTERS) {
       runs.push([0]);
       used = widths[0];
     }

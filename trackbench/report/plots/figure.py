@@ -33,7 +33,7 @@ SETTINGS: Any = {
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
 }
-NAME_SHARE, NOTE_SHARE, SPOKE_SHARE = 0.38, 0.27, 0.25  # the most of the width for these words
+NAME_SHARE, NOTE_SHARE, SPOKE_SHARE = 0.38, 0.27, 0.32  # the most of the width for these words
 NARROWEST_WITH_RANGES = 200  # A narrower radar has room only for its spokes' names.
 ROUND_STEPS = (1, 2, 5, 10)
 
@@ -135,7 +135,7 @@ def _name_spokes(axes: Axes, grid: Grid, size: Size) -> None:
     room, gap = size.width or math.inf, size.marker_size + 0.3 * size.small_text
     axes.set_axis_off()
     for (name, scores), (x, y) in zip(grid.spokes, directions(len(grid.spokes)), strict=False):
-        words = fonts.wrapped(name, size.small_text, SPOKE_SHARE * room)
+        words = fonts.wrapped(name.replace("_", " "), size.small_text, SPOKE_SHARE * room)
         axes.annotate(
             f"{words}\n{scores}" if room >= NARROWEST_WITH_RANGES else words,
             (x, y),

@@ -120,7 +120,9 @@ def framed(axes: Axes, grid: Grid, size: Size, renderer: RendererBase) -> Frame:
         frame.right, frame.top = size.margin + after
         if size.width:
             frame.width = size.width - frame.left - frame.right
-    if grid.spokes and size.width:
+    if not grid.spokes:
+        _thin_ticks(axes, frame, size)
+    elif size.width:
         frame.height = min(frame.width, 1.2 * size.axes_height)
         spare = (frame.width - frame.height) / 2
         frame.left, frame.width, frame.right = frame.left + spare, frame.height, frame.right + spare
@@ -128,9 +130,25 @@ def framed(axes: Axes, grid: Grid, size: Size, renderer: RendererBase) -> Frame:
     return frame
 
 
+def _thin_ticks(axes: Axes, frame: Frame, size: Size) -> None:
+    """Drop every other tick of x for as long as their numbers would touch."""
+    low, high = sorted(axes.get_xlim())
+    every = ticks = np.array([tick for tick in axes.get_xticks() if low <= tick <= high + 1e-9])
+    while len(ticks) > 1:
+        texts = axes.xaxis.get_major_formatter().format_ticks(ticks.tolist())
+        widths = np.array([fonts.width(text, size.small_text) for text in texts])
+        shares = (axes.transData - axes.transAxes).transform(np.transpose([ticks, ticks]))[:, 0]
+        gaps = frame.width * np.abs(np.diff(shares)) - (widths[1:] + widths[:-1]) / 2
+        if gaps.min() >= PADDING * size.small_text:
+            break
+        ticks = ticks[::2]
+    if len(ticks) < len(every):
+        axes.set_xticks(ticks)
+
+
 def _add_title(axes: Axes, chart: Chart, frame: Frame, size: Size) -> None:
     most, above = frame.full_width - 2 * size.margin, frame.top - size.margin
-    above = max(above, 0.3 * size.small_text)
+    above = above + PADDING * size.small_text if chart.grid.spokes else max(above, size.marker_size)
     subtitle = "; ".join(filter(None, [chart.subtitle, chart.remark]))
     if text := fonts.wrapped(subtitle, size.small_text, most):
         place = _centre(text, size.small_text, frame, size), 1
