@@ -1,6 +1,7 @@
 """Time every command and Python call as whole processes, beside the peers and an earlier release.
 
 With TRACKBENCH_SHARED set to the folder of real data, the large inputs are timed too.
+BENCH_ENVIRONMENTS names another folder for the peers' environments, or for links to existing ones.
 """
 
 import argparse
@@ -21,7 +22,6 @@ from jobs import Job
 
 HERE = Path(__file__).parent.absolute()
 WORK = HERE.parent / "build/bench"
-ENVIRONMENTS = WORK / "environments"
 MODULES = [import_module(path.stem) for path in sorted(HERE.glob("jobs*.py"))]
 GENERATED = [folder for module in MODULES for folder in getattr(module, "GENERATED", ())]
 OUTPUTS = [pattern for module in MODULES for pattern in getattr(module, "OUTPUTS", ())]
@@ -37,6 +37,10 @@ IMPORTS = (
 Command = list[str | Path]
 
 
+class JobError(Exception):
+    """One of a job's sides did not do its work."""
+
+
 def execute(command: Command, folder: Path) -> tuple[float, float]:
     """A process's seconds, and the peak megabytes of the largest process in its family."""
     with tempfile.TemporaryFile("w+") as log:
@@ -46,7 +50,8 @@ def execute(command: Command, folder: Path) -> tuple[float, float]:
         seconds = time.perf_counter() - started
         if status:
             log.seek(0)
-            sys.exit(f"{shlex.join(map(str, command))} failed in {folder}:\n{log.read()[-3000:]}")
+            words = shlex.join(map(str, command))
+            raise JobError(f"{words} failed in {folder}:\n{log.read()[-3000:]}")
     return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
@@ -56,35 +61,34 @@ def clear(folder: Path) -> None:
         shutil.rmtree(output)
 
 
-def our_commands(job: Job, python: Path, flags: list[str]) -> dict[str, Command]:
+def our_commands(job: Job, python: Path) -> dict[str, Command]:
     """The job's command and call, for the trackbench that is installed beside `python`."""
-    command = [python, *flags, python.with_name("trackbench"), *shlex.split(job.command)]
+    command = [python, python.with_name("trackbench"), *shlex.split(job.command)]
     if job.environment:
-        command += ["--python", peers.interpreter(job.environment, ENVIRONMENTS)]
+        command += ["--python", peers.interpreter(job.environment)]
     found = {"command": command}
     if job.call:
-        found["call"] = [python, *flags, "-c", f"{IMPORTS}; trackbench.{job.call}"]
+        found["call"] = [python, "-c", f"{IMPORTS}; trackbench.{job.call}"]
     return found
 
 
 def commands(job: Job) -> dict[str, Command]:
-    found = our_commands(job, Path(sys.executable), [])
+    found = our_commands(job, Path(sys.executable))
     if not job.is_new:
-        # -E, since PYTHONPATH may lead to today's code.
-        earlier = our_commands(job, peers.earlier_release(ENVIRONMENTS), ["-E"])
-        found |= {f"earlier {side}": command for side, command in earlier.items()}
+        for side, command in our_commands(job, peers.earlier_release()).items():
+            found[f"earlier {side}"] = ["env", "-u", "PYTHONPATH", *command]  # or it finds today's
     if job.peer:
-        program = peers.program(job.peer.name, job.peer.script, ENVIRONMENTS)
+        program = peers.program(job.peer.name, job.peer.script)
         found["peer"] = [*program, *shlex.split(job.peer.arguments)]
     return found
 
 
-def measure(job: Job) -> tuple[dict[str, float], float]:
+def measure(job: Job, most_rounds: int) -> tuple[dict[str, float], float]:
     """Each side's median seconds, over rounds in which they take turns, and our peak megabytes."""
     folder, sides = WORK / "inputs" / job.folder, commands(job)
     times, peak_mb = {side: list[float]() for side in sides}, 0.0
     has_target = job.least_ratio or job.least_speedup
-    for _ in range(MOST_ROUNDS):
+    for _ in range(most_rounds):
         for side, command in sides.items():
             clear(folder)
             seconds, megabytes = execute(command, folder)
@@ -92,7 +96,7 @@ def measure(job: Job) -> tuple[dict[str, float], float]:
             if side in ("command", "call"):
                 peak_mb = max(peak_mb, megabytes)
         if job.peer and job.peer.proof and not any(folder.glob(job.peer.proof)):
-            sys.exit(f"{job.peer.name} left no {job.peer.proof} in {folder}")
+            raise JobError(f"{job.peer.name} left no {job.peer.proof} in {folder}")
         if sum(map(sum, times.values())) > (
             TARGET_ROUNDS_SECONDS if has_target else ROUNDS_SECONDS
         ):
@@ -163,6 +167,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the jobs with one of these in their title")
     parser.add_argument("--keep-inputs", action="store_true", help="use those of the last run")
+    parser.add_argument("--rounds", type=int, default=MOST_ROUNDS, help="the most for each job")
     arguments, shared = parser.parse_args(), os.environ.get("TRACKBENCH_SHARED")
     if not shared:
         print("TRACKBENCH_SHARED is not set, so only the small inputs are timed.", file=sys.stderr)
@@ -180,8 +185,15 @@ def main() -> None:
         warm_up(jobs)
     print(f"| Job | Command | Python | Memory | Beside {peers.RELEASE} | Peer | Ratio | Target |")
     print("| --- | --: | --: | --: | --: | --: | --: | --- |")
+    failed = []
     for job in jobs:
-        print(f"| {' | '.join(row(job, *measure(job)))} |", flush=True)
+        try:
+            print(f"| {' | '.join(row(job, *measure(job, arguments.rounds)))} |", flush=True)
+        except JobError as error:
+            print(error, file=sys.stderr)
+            failed.append(job.title)
+    if failed:
+        sys.exit(f"These jobs failed: {'; '.join(failed)}")
 
 
 if __name__ == "__main__":

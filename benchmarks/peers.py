@@ -1,12 +1,15 @@
 """The other toolkits and an earlier trackbench, each in an environment of its own."""
 
+import os
 import subprocess
 import sys
 import sysconfig
 import tempfile
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).parent.absolute()
+ENVIRONMENTS = HERE.parent / os.environ.get("BENCH_ENVIRONMENTS", "build/bench/environments")
 RELEASE, RELEASE_COMMIT = "0.2.0", "8cd24f2"
 OURSELVES = "trackbench"
 REQUIREMENTS = {
@@ -22,46 +25,41 @@ def title(name: str) -> str:
     return name if name == OURSELVES else REQUIREMENTS[name][0].replace("==", " ")
 
 
-def program(name: str, script: str | None, environments: Path) -> list[str | Path]:
+def program(name: str, script: str | None) -> list[str | Path]:
     """How to start a peer."""
     if name == OURSELVES:
         return [sys.executable, Path(sys.executable).with_name("trackbench")]
-    return [interpreter(name, environments), HERE / (script or f"peer_{name.partition('-')[0]}.py")]
+    return [interpreter(name), HERE / (script or f"peer_{name.partition('-')[0]}.py")]
 
 
-def interpreter(name: str, environments: Path) -> Path:
-    """The Python of an environment that is installed from PyPI on first use."""
-    folder, wanted = environments / name, " ".join(REQUIREMENTS[name])
-    if not _holds(folder, wanted):
-        _install(folder, *REQUIREMENTS[name])
-        (folder / "installed").write_text(wanted)
-    return folder / "bin/python"
+@cache
+def interpreter(name: str) -> Path:
+    """The Python of the environment of that name, into which pip installs whatever it lacks."""
+    return _install(ENVIRONMENTS / name, *REQUIREMENTS[name])
 
 
-def earlier_release(environments: Path) -> Path:
+@cache
+def earlier_release() -> Path:
     """The Python of an environment in which `RELEASE` is built from git on first use.
 
     It borrows this environment's libraries, so that only trackbench differs between the two.
     """
-    folder, libraries = environments / RELEASE, sysconfig.get_path("purelib")
-    wanted = f"{RELEASE_COMMIT} {libraries}"
-    if not _holds(folder, wanted):
+    folder = ENVIRONMENTS / RELEASE
+    if not (folder / "bin/trackbench").exists():
         with tempfile.TemporaryDirectory() as scratch:
             archive = f"{scratch}/trackbench.tar"
             export = ["git", "archive", "--prefix=trackbench/", "-o", archive, RELEASE_COMMIT]
             subprocess.run(export, cwd=HERE.parent, check=True)
             _install(folder, "--no-deps", archive)
-        (packages,) = folder.glob("lib/*/site-packages")
-        (packages / "libraries.pth").write_text(libraries)
-        (folder / "installed").write_text(wanted)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     return folder / "bin/python"
 
 
-def _holds(folder: Path, wanted: str) -> bool:
-    return (folder / "installed").exists() and (folder / "installed").read_text() == wanted
-
-
-def _install(folder: Path, *arguments: str) -> None:
-    subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-    pip = [folder / "bin/python", "-I", "-m", "pip"]
+def _install(folder: Path, *arguments: str) -> Path:
+    python = folder / "bin/python"
+    if not (folder / "bin/pip").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    pip = [python, "-I", "-m", "pip", "--disable-pip-version-check"]
     subprocess.run([*pip, "install", "-q", *arguments], check=True)
+    return python
