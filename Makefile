@@ -12,7 +12,7 @@ demo: $(VENV)/.installed  ## Run two trackers on generated video, then score and
 	$(BIN)/trackbench score demo
 
 test: $(VENV)/.installed-dev  ## With TRACKBENCH_SHARED set, the tests on real data too
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 gpu-check: export PYTHONPATH := .:trackers:$(PYTHONPATH)
 gpu-check:  ## With the packages that $(PYTHON) already has: nothing is installed or downloaded
@@ -26,7 +26,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed  ## Time every command beside the peers; see docs/performance.md
+bench: $(VENV)/.installed-dev  ## Time every command beside the peers; see docs/performance.md
 	$(BIN)/python benchmarks/bench.py
 
 $(BIN)/python:
