@@ -16,7 +16,12 @@ REQUIREMENTS = {
     "got10k": ["got10k==0.1.3", "six", "numpy==1.23.5"],
     "vot": ["vot-toolkit==0.9.0", "attributee==0.1.9"],
     "vot-resets": ["vot-toolkit==0.7.4", "attributee==0.1.9"],  # the last that runs resets
-    "vot-anchors": ["vot-toolkit==0.7.1", "attributee==0.1.9", "phx-class-registry<5", "matplotlib<3.9"],
+    "vot-anchors": [
+        "vot-toolkit==0.7.1",
+        "attributee==0.1.9",
+        "phx-class-registry<5",
+        "matplotlib<3.9",
+    ],
     "numpy": ["numpy==1.23.5"],  # a tracker's own environment
 }
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from trackbench.core.tracker import BatchTracker, Box, Image, Reply, Tracker
     from trackbench.core.trajectory import Start, Trajectory
     from trackbench.datasets.folders import FolderReader
-    from trackbench.errors import TrackbenchError
+    from trackbench.errors import TrackbenchError, TrackerError
     from trackbench.evaluation.diagnostics import Diagnostics
     from trackbench.experiment.experiment import Experiment
     from trackbench.plugins.interpreter import activated
@@ -71,6 +71,7 @@ __all__ = [
     "Summary",
     "TrackbenchError",
     "Tracker",
+    "TrackerError",
     "Trajectory",
     "activated",
     "compare",
@@ -109,7 +110,7 @@ _MODULES = {
     "core.tracker": "BatchTracker Box Image Reply Tracker",
     "core.trajectory": "Start Trajectory",
     "datasets.folders": "FolderReader",
-    "errors": "TrackbenchError",
+    "errors": "TrackbenchError TrackerError",
     "evaluation.diagnostics": "Diagnostics",
     "experiment.experiment": "Experiment",
     "plugins.interpreter": "activated",

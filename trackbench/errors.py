@@ -15,4 +15,11 @@ class TrackbenchError(Exception):
 
 
 class TrackerError(TrackbenchError):
-    """A tracker raised, hung, crashed or gave a malformed reply."""
+    """A tracker raised, hung, crashed or gave a malformed reply.
+
+    A tracker can raise it too, to fail a sequence with a message and no traceback.
+
+    Example:
+        >>> issubclass(TrackerError, TrackbenchError)
+        True
+    """

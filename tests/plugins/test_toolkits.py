@@ -48,6 +48,15 @@ PYTRACKING = """
             box = [self.box[0] + image[0, 0, 0], *self.box[1:]]
             return {"target_bbox": box, "object_presence_score": 0.25}
 """
+FROM_INFO = "info['seq_name'], info['init_nlp']"
+ASKING = """
+    class T:
+        def init(self, image, box, {}):
+            check({})
+
+        def track(self, image):
+            return dict(bbox=[1, 1, 9, 9])
+"""
 SOURCES = {
     "got10k": GOT10K.format(red="image.getpixel((0, 0))[0]"),
     "siamfc-pytorch": GOT10K.format(red="image[0, 0, 0]")
@@ -134,13 +143,13 @@ def test_the_recipes_in_the_docs_run_and_are_labelled_by_their_file(cli, name):
 @pytest.mark.parametrize(
     ("source", "is_marked"),
     [
-        (PYTRACKING, False),
-        (PYTRACKING.replace("self.box = ", "check(info['seq_name'], info['init_nlp']); self.box = "), True),
-        (PYSOT.replace("box):", "box, sequence_name, sentence):\n            check(sequence_name, sentence)"), True),
-        (PYSOT.replace("box):", "box, sequence_name):\n            assert sequence_name == 'a'"), False),
+        (PYTRACKING.replace("self.box = ", "info['seq_name']; self.box = "), False),
+        (PYTRACKING.replace("self.box = ", f"check({FROM_INFO}); self.box = "), True),
+        (ASKING.format("sequence_name", "sequence_name, 'a grey square'"), False),
+        (ASKING.format("sequence_name, sentence", "sequence_name, sentence"), True),
     ],
-    ids=["info unread", "info read", "both arguments", "the name alone"],
-)  # fmt: skip
+    ids=["name from info", "both from info", "name as an argument", "both as arguments"],
+)
 def test_only_a_run_that_read_the_sentence_is_marked(cli, plugin, environment, source, is_marked):
     write(vot_video("a", dataset="mine") / "nlp.txt", "a grey square\n")
     source += "\n    def check(*given): assert given == ('a', 'a grey square')"

@@ -1,5 +1,6 @@
 """Programs that speak TraX through the real library."""
 
+import json
 import sys
 import textwrap
 from pathlib import Path
@@ -68,6 +69,7 @@ def test_a_trax_programs_own_error_is_shown(cli):
     message = cli.refusal(write_trax("env_crash = 1"), "--dataset", "vot2017")
     assert "a, frame 2" in message
     assert "AssertionError: the tracker's own words" in message
+    assert "adapters" not in message
 
 
 def test_a_trax_program_completes_the_real_vot_baseline(cli, shared):
@@ -96,7 +98,7 @@ def test_an_entry_is_read_as_vot_toolkit_reads_it_and_gets_the_datasets_files(re
     folder = otb_video("a", [BOX] * 2).absolute()
     entry = f"""
         python = env WORD=several {sys.executable} -O
-        command = import os, reporting; reporting.main("100%%", os.environ["WORD"], sys.flags.optimize)
+        command = import os, reporting as r; r.main("100%%", os.environ["WORD"], sys.flags.optimize)
     """
     assert reporting(entry) == [f"100% several 1 {folder}/img/000{n}.png" for n in (1, 2)]
 
@@ -109,6 +111,21 @@ def test_python_replaces_the_entrys_interpreter(reporting, bare_venv):
         command = import importlib.util as u, reporting as r; r.main(sys.prefix, u.find_spec("cv2"))
     """
     assert reporting(entry, "run --dataset mine --python", folder)[0].startswith(f"{folder} None ")
+
+
+def test_the_record_names_the_programs_own_versions(reporting, bare_venv):
+    otb_video("a", [BOX] * 2)
+    folder = bare_venv("numpy", "vot-trax", "six")
+    write(next(folder.glob("lib/*/site-packages")) / "torch-1.9.dist-info/METADATA", "Version: 1.9")
+    reporting(f"python = {folder}/bin/python\ncommand = import reporting; reporting.main()")
+    about = json.loads(Path("results/mine/Mine/records/ope.json").read_text())["about"]
+    assert (about["torch"], "cv2" in about) == ("1.9", False)
+
+
+def test_a_program_that_wants_depth_is_refused(cli):
+    write("deep.py", textwrap.dedent(TRAX).replace('["path"]', '["path"], ["color", "depth"]'))
+    write("trackers.ini", "[Deep]\nprotocol = traxpython\ncommand = deep")
+    assert "asks for depth images" in cli("check trackers.ini:Deep", status=1).stdout
 
 
 def test_the_frames_of_a_video_are_passed_as_files(reporting):

@@ -122,7 +122,7 @@ class LoadedTracker:
             "device": self._device.partition(":")[0] if takes_device else None,
             "is_deterministic": bool(self._attribute("deterministic", False)),
             "resolved_settings": resolved,
-            "versions": libraries.versions(),
+            "versions": self._attribute("program_versions", None) or libraries.versions(),
             "paths": self._watcher.paths(),
             "excerpts": {os.path.abspath(path): text for path, text in excerpts.items()},  # noqa: PTH100
         }

@@ -27,6 +27,7 @@ class Program:
         arguments: What is sent to it with every initialisation.
         uses_socket: It speaks over a local port, and not over its standard streams.
         entry: The entry as text. Records hold a digest of this, so its form must stay.
+        python: The words that start its Python, if the entry or the user names one.
     """
 
     command: list[str]
@@ -36,6 +37,7 @@ class Program:
     arguments: dict[str, str] = field(default_factory=dict)
     uses_socket: bool = False
     entry: str = ""
+    python: list[str] = field(default_factory=list)
 
 
 def from_command(command: str, folder: Path) -> Program:
@@ -58,14 +60,15 @@ def from_ini(path: Path, name: str, python: str = "") -> Program:
     paths = [folder / part for part in entry.get("paths", "").split(os.pathsep)]
     linked = [folder / part for part in entry.get("linkpaths", "").split(os.pathsep) if part]
     search_paths, sources = {"LD_LIBRARY_PATH": linked}, []
+    interpreter = [python] if python else []
     if protocol == "trax":
         native = from_command(command, folder)
         words, sources = native.command, native.source_files
     elif protocol == "traxpython":
         search_paths["PYTHONPATH"] = paths
-        words = [python or sys.executable]
         if entry.get("python") and not python:
-            words = from_command(entry["python"], folder).command
+            interpreter = from_command(entry["python"], folder).command
+        words = [*interpreter] or [sys.executable]
         is_module = re.fullmatch(r"[\w.]+", command)
         words += ["-m", command] if is_module else ["-c", f"import sys\n{command}"]
     else:
@@ -81,7 +84,9 @@ def from_ini(path: Path, name: str, python: str = "") -> Program:
     if (uses_socket := configparser.ConfigParser.BOOLEAN_STATES.get(socket)) is None:
         raise TrackbenchError(f"{path}: socket is {entry['socket']!r}, and must be true or false")
     arguments = _prefixed(entry, "arg_")
-    return Program(words, sources, variables, search_paths, arguments, uses_socket, as_written)
+    return Program(
+        words, sources, variables, search_paths, arguments, uses_socket, as_written, interpreter
+    )
 
 
 def _read_entry(path: Path, name: str) -> tuple[dict[str, str], str]:

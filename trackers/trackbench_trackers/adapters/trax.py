@@ -1,6 +1,7 @@
 """Trackers in any language that speak TraX, the VOT challenge's protocol."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -17,13 +18,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 import trackbench
-from trackbench import Image, Reply, TrackbenchError
+from trackbench import Image, Reply, TrackbenchError, TrackerError
 from trackbench_trackers.adapters import import_log
 from trackbench_trackers.adapters.trackers_ini import from_command, from_ini
 
 CONNECT_SECONDS = 120
 PARTING_SECONDS = 1
 LOG_PIECES = 4000
+PRINT_VERSIONS = """
+import platform
+print("version: python " + platform.python_version())
+from importlib import metadata
+for name in ("numpy", "torch"):
+    for found in metadata.distributions(name=name):
+        print("version: " + name + " " + found.version)
+"""
 
 
 class Trax:
@@ -52,11 +61,18 @@ class Trax:
         self._cleanup = ExitStack()
         try:
             self._start()
+            if others := sorted(set(self._client.channels) - {"color"}):
+                raise TrackbenchError(
+                    f"the TraX program asks for {' and '.join(others)} images, and trackbench "
+                    "passes only color"
+                )
         except BaseException:
             self.close()
             raise
         self.wants_polygon = "polygon" in self._client.region_formats
         self.wants_mask = "mask" in self._client.region_formats
+        if interpreter := self._program.python or ([python] if python else []):
+            self.program_versions = self._versions(interpreter)
 
     @property
     def source_files(self) -> list[Path]:
@@ -97,7 +113,7 @@ class Trax:
         self._hook_folder = Path(keep(tempfile.TemporaryDirectory(prefix="trax")))
         shutil.copy(import_log.__file__, self._hook_folder / "sitecustomize.py")
         self._cleanup.callback(self._read_import_log)
-        command, environment = self._launch()
+        command, environment = self._launch(program.command)
         if program.uses_socket:
             listener = keep(socket.create_server(("127.0.0.1", 0)))
             environment["TRAX_SOCKET"] = str(listener.getsockname()[1])
@@ -122,9 +138,17 @@ class Trax:
         self._cleanup.callback(self._client.quit)
         self._is_fresh, self._images_sent = True, 0
 
-    def _launch(self) -> tuple[list[str], dict[str, str]]:
-        """Return the command that starts the program, and its environment variables."""
-        command, environment = self._program.command, dict(os.environ)
+    def _versions(self, interpreter: list[str]) -> dict[str, str]:
+        """Ask the program's Python for its version and those of its libraries, as far as it can."""
+        command, environment = self._launch([*interpreter, "-c", PRINT_VERSIONS])
+        run = subprocess.run(
+            command, cwd=self._folder, env=environment, capture_output=True, errors="replace"
+        )
+        return dict(re.findall(r"^version: (\w+) (\S+)$", run.stdout, re.MULTILINE))
+
+    def _launch(self, command: list[str]) -> tuple[list[str], dict[str, str]]:
+        """Return how to start a command as the program is started, and its variables."""
+        environment = dict(os.environ)
         if self._python:
             command, environment = trackbench.activated(self._python, command)
         environment |= {**self._program.variables, "TRAX": "1", "PYTHONUNBUFFERED": "1"}
@@ -154,7 +178,7 @@ class Trax:
             self._errors.seek(0)
             printed = [line for line in "".join(self._log).splitlines() if "@@TRAX" not in line]
             output = "\n".join([*printed[-20:], *self._errors.read().splitlines()[-40:]])
-            raise TrackbenchError(
+            raise TrackerError(
                 f"{self._program.command[0]} stopped speaking TraX ({error}). It printed:\n{output}"
             ) from None
 
@@ -203,4 +227,4 @@ def _confidence(properties: dict[str, str]) -> float | None:
     try:
         return float(text) if text else None
     except ValueError:
-        raise TrackbenchError(f"the TraX program's confidence is {text!r}, no number") from None
+        raise TrackerError(f"the TraX program's confidence is {text!r}, no number") from None
