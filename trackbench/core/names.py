@@ -89,7 +89,7 @@ class NameIndex:
                 if match[2] == "2" and found.get(match[1], "") is None:
                     found[match[1]] = self.find(f"{match[1]}-1")
         named = {stem: name for stem, name in found.items() if name}
-        # pytracking keeps all benchmarks in one folder, where only the prefix tells namesakes apart.
+        # pytracking keeps all benchmarks in one folder, and only the prefix tells them apart.
         prefixed = {stem: name for stem, name in named.items() if stem.startswith(self.prefix)}
         return prefixed or named
 
