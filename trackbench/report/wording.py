@@ -1,0 +1,88 @@
+"""What tables and plots call things, and how they write figures."""
+
+from trackbench.evaluation.leaderboard import Leaderboard
+from trackbench.scoring.declarations import Metric
+
+ATTRIBUTES = {
+    "ARC": "aspect ratio change",
+    "BC": "background clutter",
+    "CM": "camera motion",
+    "DEF": "deformation",
+    "FM": "fast motion",
+    "FOC": "full occlusion",
+    "IPR": "in-plane rotation",
+    "IV": "illumination variation",
+    "LR": "low resolution",
+    "MB": "motion blur",
+    "OCC": "occlusion",
+    "OPR": "out-of-plane rotation",
+    "OV": "out of view",
+    "POC": "partial occlusion",
+    "SOB": "similar object",
+    "SV": "scale variation",
+    "VC": "viewpoint change",
+}
+EXPERIMENTS = {
+    "ope": "one-pass evaluation",
+    "tre": "temporal robustness evaluation",
+    "sre": "spatial robustness evaluation",
+    "realtime": "real-time experiment",
+}
+
+
+def dataset_name(board: Leaderboard) -> str:
+    """Return a benchmark's name as papers write it, or that of a user's own dataset."""
+    benchmark = board.dataset.benchmark
+    return benchmark.title if benchmark.title and not benchmark.is_synthetic else board.dataset.title
+
+
+def short_caption(board: Leaderboard) -> str:
+    """Name the dataset, with the experiment and the number of sequences if they are unusual."""
+    name, count, full = board.experiment.name, len(board.sequences), board.dataset.full_size
+    parts = [dataset_name(board)]
+    if name != board.dataset.benchmark.experiment:
+        parts.append(_experiment(name))
+    if 0 < count < full:
+        parts.append(f"{count} of {full} sequences")
+    return ", ".join(parts)
+
+
+def caption(board: Leaderboard) -> str:
+    """Say all that a leaderboard's title does, with proper names in place of those one types."""
+    return f"{dataset_name(board)}, {conditions(board)}"
+
+
+def conditions(board: Leaderboard) -> str:
+    """Say how a dataset was scored: the experiment, the sequences, the rules and the convention."""
+    if not board.entries:
+        is_withheld = board.dataset.benchmark.is_scored_by_server
+        return "scored by its server" if is_withheld else "not scored here"
+    rest = board.title.removeprefix(f"{board.dataset.title}, {board.experiment.name}")
+    return _experiment(board.experiment.name) + rest
+
+
+def listing(words: list[str]) -> str:
+    """Join words as a sentence does.
+
+    Example:
+        >>> listing(["a", "b", "c"]), listing(["a"])
+        ('a, b and c', 'a')
+    """
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def figure_text(value: float, metric: Metric, is_percent: bool = False) -> str:
+    """Write a figure for people.
+
+    Example:
+        >>> auc = Metric("auc", "AUC", is_share=True)
+        >>> figure_text(0.6543, auc), figure_text(0.6543, auc, is_percent=True)
+        ('0.654', '65.4')
+    """
+    if is_percent and metric.is_share:
+        return f"{100 * value:z.{max(metric.decimals - 2, 0)}f}"
+    return f"{value:z.{metric.decimals}f}"
+
+
+def _experiment(name: str) -> str:
+    return EXPERIMENTS.get(name, f"{name} experiment")
