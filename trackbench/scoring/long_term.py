@@ -99,7 +99,11 @@ class LongTermScorer(ModernScorer[LongTermMeasure]):
             x_limits=(0, 1),
         ),
         CurvePlot(
-            "f_score", "F-score", "Share of frames above the threshold", "F-score", "f_score"
+            "f_score",
+            "F-score",
+            "Confidence threshold, by rank from the highest",
+            "F-score",
+            "f_score",
         ),
         RankingPlot("f_score_ranking", "F-score ranking", "F-score"),
     )
