@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.entry import Entry
 from trackbench.evaluation.leaderboard import Leaderboard
-from trackbench.report.wording import figure_text
 from trackbench.report.plots.chart import Series
 from trackbench.report.styles import HIGHLIGHT, Style, with_distinct_colours
+from trackbench.report.wording import figure_text
 from trackbench.scoring.declarations import Metric
 
 MANY_LINES = 20
@@ -40,10 +40,14 @@ class Lineup:
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:
             raise TrackbenchError(f"the top is at least 1 tracker, not {self.top}")
-        labels = [entry.label for entry in self.board.entries]
         for label in (*self.names, self.highlight):
-            if label is not None and label not in labels:
-                raise TrackbenchError(f"no tracker {label!r} here; there are {', '.join(labels)}")
+            self.check(label)
+
+    def check(self, label: str | None) -> None:
+        """Refuse a label that the leaderboard does not have."""
+        labels = [entry.label for entry in self.board.entries]
+        if label is not None and label not in labels:
+            raise TrackbenchError(f"no tracker {label!r} here; there are {', '.join(labels)}")
 
     @cached_property
     def entries(self) -> list[Entry]:
