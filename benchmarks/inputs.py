@@ -55,7 +55,7 @@ def as_workspace(
     folder: Path, sequences: Path, labels: list[str], interval: tuple[int, int] = (100, 356)
 ) -> None:
     """A copy of the sequences, and what vot-toolkit needs around them."""
-    shutil.copytree(sequences, folder / "sequences")
+    shutil.copytree(sequences, folder / "sequences", symlinks=True)
     (folder / "stack.yaml").write_text(STACK.format(*interval))
     (folder / "config.yaml").write_text("registry: [./trackers.ini]\nstack: stack.yaml\n")
     entry = f"protocol = traxpython\ncommand = exec(open({str(READER)!r}).read())\n"

@@ -3,7 +3,10 @@
 from jobs import RUN_OTB, Job, Peer, resets
 from peers import OURSELVES
 
-WITH_RESETS, _, OVER_TRAX = resets("vot2017")
+ONE_PASS, _, _ = RUN_OTB
+WITH_RESETS, _, RESETS_OVER_TRAX = resets("vot2017")
+WITHOUT_PYTHON = Peer(OURSELVES, ONE_PASS)
+OVER_TRAX = Peer("vot", "evaluate --workspace running Reader", "running/results/*/*/*/*_001.*")
 
 
 def through_python(title: str, folder: str, command: str, peer: Peer, ratio: float | None) -> Job:
@@ -19,9 +22,10 @@ def through_python(title: str, folder: str, command: str, peer: Peer, ratio: flo
 
 
 JOBS = [
+    through_python("on 29,970 real OTB frames", "long-otb", ONE_PASS, WITHOUT_PYTHON, 0.8),
+    through_python("on the same, beside TraX", "long-otb", ONE_PASS, OVER_TRAX, 3),
     through_python(
-        "on 29,970 real OTB frames", "long-otb", RUN_OTB[0], Peer(OURSELVES, RUN_OTB[0]), 0.8
+        "with resets, 3 times 5 VOT2017 sequences", "real", WITH_RESETS, RESETS_OVER_TRAX, 3
     ),
-    through_python("with resets, 3 times 5 VOT2017 sequences", "real", WITH_RESETS, OVER_TRAX, 3),
-    through_python("small", "small-otb", RUN_OTB[0], Peer(OURSELVES, RUN_OTB[0]), None),
+    through_python("small", "small-otb", ONE_PASS, WITHOUT_PYTHON, None),
 ]
