@@ -141,9 +141,9 @@ def test_a_run_killed_at_twenty_moments_resumes_to_the_same_trajectories(cli):
 
 
 @pytest.mark.parametrize("experiment", ["ope", "baseline"])
-def test_memory_does_not_grow_with_a_sequences_length(experiment):
+def test_memory_grows_with_the_boxes_and_not_with_the_images(experiment):
     peaks = []
-    for length in (2_000, 20_000):
+    for length in (1_000, 6_000):
         folder = otb_video("a", [BOX] * length, f"long{length}", images=[1]) / "img"
         for number in range(2, length + 1):
             os.link(folder / "0001.png", folder / f"{number:04d}.png")
@@ -156,4 +156,4 @@ def test_memory_does_not_grow_with_a_sequences_length(experiment):
         run += ["--experiment", experiment]
         output = subprocess.check_output([sys.executable, "-c", script, sys.executable, *run])
         peaks.append(int(output.split()[-1]))
-    assert peaks[1] < 1.2 * peaks[0]
+    assert peaks[1] - peaks[0] < 2 * 5_000  # in kB; an image takes 9

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,3 +88,31 @@ def test_a_dask_cluster_gives_the_same_trajectories_even_if_a_worker_is_killed(c
     assert not Path("kill_dask_worker").exists()
     for label in ("dask", "killed"):
         assert trajectories(f"results/mine/{label}") == trajectories("results/mine/local")
+
+
+def test_a_lost_scheduler_is_reported_in_a_line_and_a_rerun_carries_on(cli, plugin):
+    from distributed import LocalCluster
+
+    hangs = 'while self.box[2] == 8 and os.path.exists("hang"): __import__("time").sleep(0.1)'
+    plugin(
+        RANDOM.replace("def update(self, image):", f"def update(self, image):\n{' ' * 12}{hangs}")
+    )
+    Path("hang").touch()
+    with LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address=None,
+    ) as cluster:
+        command = [sys.executable, "-m", "trackbench", *RUN.split(), "--jobs", "1"]
+        command += ["--scheduler", cluster.scheduler_address]
+        run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        next(line for line in run.stderr if line.startswith("[3/4]"))
+        cluster.sync(cluster.scheduler.close)
+        Path("hang").unlink()
+    (message,) = run.stderr.read().splitlines()
+    assert message.startswith("Error: lost the Dask scheduler at tcp://127.0.0.1")
+    assert run.wait() == 1
+    assert "results of 3 of 4" in cli(RUN).stderr

@@ -1,9 +1,7 @@
 """Measure the time that other programs take from a real-time tracker. Only Linux tells."""
 
 import os
-import sys
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -20,16 +18,6 @@ BACKGROUND_SHARE, BACKGROUND_SECONDS = 0.05, 0.03
 TOLERATED_FRAMES, TOLERATED_SHARE = 2, 0.02
 
 
-def _frames_lost(job: Job, seconds: Iterable[float], is_init: Iterable[bool]) -> int:
-    """Return how many frames the experiment's clock takes from calls of these lengths."""
-    lost, budget_ms = 0, job.experiment.budget_on(job.sequence)
-    for call_seconds, starts_clock in zip(seconds, is_init, strict=True):
-        if starts_clock:
-            clock = job.experiment.clock(budget_ms)
-        lost += sum(clock.frames_lost(call_seconds))
-    return lost
-
-
 class ContentionMeter(CallObserver):
     """Adds up, for each call of one run, how long the tracker's threads waited for a core.
 
@@ -37,7 +25,8 @@ class ContentionMeter(CallObserver):
     counts than the CPU time that other programs used meanwhile.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, job: Job) -> None:
+        self._experiment, self._budget_ms = job.experiment, job.experiment.budget_on(job.sequence)
         self._family = _family()
         self._is_init: list[bool] = []
         self._waits: list[float] = []
@@ -54,7 +43,7 @@ class ContentionMeter(CallObserver):
         if any(self._is_init[-GRACE_CALLS:]):  # That is when a tracker starts its processes.
             self._family = _family()
 
-    def is_disturbed(self, job: Job, seconds: Floats) -> bool:
+    def is_disturbed(self, seconds: Floats) -> bool:
         """Tell whether the run that has just ended lost enough frames to others to be spoiled."""
         elapsed = time.monotonic() - self._started
         others = others_cpu_seconds() - self._others_before
@@ -63,14 +52,26 @@ class ContentionMeter(CallObserver):
         if others <= 0 or waits.sum() <= 0:
             return False
         undisturbed = measured - waits * min(others / waits.sum(), 1)
-        lost, lost_anyway = (
-            _frames_lost(job, one, self._is_init) for one in (measured, undisturbed)
-        )
-        return lost - lost_anyway >= max(TOLERATED_FRAMES, TOLERATED_SHARE * len(seconds))
+        lost = self._frames_lost(measured) - self._frames_lost(undisturbed)
+        return lost >= max(TOLERATED_FRAMES, TOLERATED_SHARE * len(seconds))
+
+    def _frames_lost(self, seconds: Floats) -> int:
+        """Return how many frames the experiment's clock takes from calls of these lengths."""
+        lost = 0
+        for call_seconds, is_init in zip(seconds.tolist(), self._is_init, strict=True):
+            if is_init:
+                clock = self._experiment.clock(self._budget_ms)
+            lost += sum(clock.frames_lost(call_seconds))
+        return lost
 
 
 def _family() -> list[psutil.Process]:
+    """Return this process and its descendants, whose search is slow and mostly needless."""
     process = psutil.Process()
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return [process]
     return [process, *process.children(recursive=True)]
 
 
@@ -78,17 +79,18 @@ def _waited_seconds(family: list[psutil.Process]) -> dict[str, float]:
     """Return, for each thread, how long it has been ready to run but without a core."""
     waited = {}
     for process in family:
-        with suppress(OSError):  # It has ended, or this is not Linux.
+        with suppress(OSError):  # It has ended.
             for thread in os.listdir(f"/proc/{process.pid}/task"):  # noqa: PTH208
-                with open(f"/proc/{process.pid}/task/{thread}/schedstat", "rb", 0) as file:  # noqa: PTH123
-                    waited[thread] = int(file.read().split()[1]) / 1e9
+                descriptor = os.open(f"/proc/{process.pid}/task/{thread}/schedstat", os.O_RDONLY)
+                try:  # A file object would double the cost, which is paid on every frame.
+                    waited[thread] = int(os.read(descriptor, 100).split()[1]) / 1e9
+                finally:
+                    os.close(descriptor)
     return waited
 
 
 def others_cpu_seconds() -> float:
     """Return the CPU time so far on this process's cores, less its own and its children's."""
-    if sys.platform != "linux":
-        return 0
     cores = os.sched_getaffinity(0)
     per_core = [times for i, times in enumerate(psutil.cpu_times(percpu=True)) if i in cores]
     seconds = sum(times.user + times.nice + times.system for times in per_core)

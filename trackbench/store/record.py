@@ -1,6 +1,7 @@
 """The record: how one label's results for one experiment were made."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -15,6 +16,8 @@ from trackbench.store.tracker_files import TrackerFiles
 FORMAT = 2
 BUDGETS = {False: "fixed", True: "each sequence's frame time"}
 FORMS = {False: "given by name", True: "given as an object"}
+
+FONT_CACHE = re.compile(r"/fontlist-[^/]*\.json$")  # matplotlib's
 
 Stored = TypeVar("Stored")
 
@@ -109,7 +112,8 @@ def _record(stated_format: int, fields: dict[str, Any]) -> Record:
     if stated_format == 1:
         # It held settings in clear, and under `inputs` every file that might matter.
         fields["settings"] = {k: public_setting(k, v) for k, v in fields["settings"].items()}
-        fields["files"]["opened"] = fields["files"].pop("inputs")
+        inputs = fields["files"].pop("inputs").items()
+        fields["files"]["opened"] = {k: v for k, v in inputs if not FONT_CACHE.search(k)}
         fields["about"]["target"] = file_name(fields["about"].get("target", ""))
     fields["files"] = TrackerFiles(**fields["files"])
     return Record(**fields)

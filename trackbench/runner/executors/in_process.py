@@ -92,11 +92,12 @@ class InProcessExecutor:
         return nullcontext() if self._is_built else redirect_stdout(sys.stderr)
 
     def _track(self, job: Job, observers: list[CallObserver]) -> Trajectory:
-        if not job.experiment.is_real_time or job.recorded_seconds is not None:
+        is_timed = job.experiment.is_real_time and job.recorded_seconds is None
+        if not (is_timed and sys.platform == "linux"):
             return track(self._tracker, job, observers, self._frames)
         from trackbench.runner.contention import ContentionMeter
 
-        meter = ContentionMeter()
+        meter = ContentionMeter(job)
         run = track(self._tracker, job, [*observers, meter], self._frames)
-        is_disturbed = meter.is_disturbed(job, run.seconds)
+        is_disturbed = meter.is_disturbed(run.seconds)
         return replace(run, counters=replace(run.counters, is_disturbed=is_disturbed))
