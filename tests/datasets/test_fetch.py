@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from builders import otb_video, vot_video, write, write_images
+from trackbench import open_dataset
 from trackbench.api.fetching import fetch_dataset
 from trackbench.catalogue.benchmarks import BENCHMARKS
 from trackbench.core import limits
@@ -242,3 +243,94 @@ def test_a_host_that_is_down_is_given_up_and_a_mirror_has_no_fallback(cli, serve
     assert "its host is down" in cli.refusal(f"data fetch otb100 --url {server.url}/down")
     assert len(server.asked) == 2 * 3
     assert not any("archive" in path for path in server.asked)
+
+
+def serve_challenge(server, name, files, **fields):
+    """Offer one sequence, `a`, with six frames and these annotation files."""
+    command = serve_vot(server, "a", annotations={"url": "a.zip"}, **fields)
+    server.files["/main/a.zip"] = zipped(files)
+    return command.replace("vot2017", name)
+
+
+def test_vot2020_arrives_with_its_masks_anchors_and_metadata(cli, server):
+    files = {"groundtruth.txt": "m10,10,20,20,0,400\n" * 6, "anchor.value": "1\n0\n0\n0\n0\n-1\n"}
+    command = serve_challenge(server, "vot2020", files, fps=25, metadata={"note": "x\nfps=1"})
+    cli(command)
+    (sequence,) = open_dataset("vot2020").sequences
+    assert (len(sequence.masks), sequence.anchors[-1], sequence.fps) == (6, -1, 25)
+    assert "note=x fps=1\n" in Path("datasets/vot2020/a/sequence").read_text()
+    Path("datasets/vot2020/a/anchor.value").unlink()
+    assert "has no anchor.value" in cli("data check vot2020", status=1).stdout
+    cli(command)
+    assert "all are sound" in cli("data check vot2020").stdout
+
+
+def test_a_download_without_its_anchors_is_not_installed(cli, server):
+    command = serve_challenge(server, "vot2020", {"groundtruth.txt": "1,1,9,9\n" * 6})
+    assert "has no anchor.value" in cli.refusal(command)
+    assert not Path("datasets/vot2020/a").exists()
+
+
+def test_long_term_truth_may_have_absences(cli, server):
+    truth = "1,1,9,9\nnan,nan,nan,nan\n" * 3
+    cli(serve_challenge(server, "votlt2020", {"groundtruth.txt": truth}))
+    assert open_dataset("votlt2020").sequences[0].visible.tolist() == [True, False] * 3
+
+
+def test_vots_has_a_file_for_each_object_and_only_its_first_frame(cli, server):
+    files = {f"groundtruth_{target}.txt": "m10,10,20,20,0,400\n" for target in ("0", "1")}
+    command = serve_challenge(server, "vots2024", files, metadata={"length": 6})
+    cli(command)
+    (sequence,) = open_dataset("vots2024").sequences
+    assert (list(sequence.objects), len(sequence), sequence.is_withheld) == (["0", "1"], 6, True)
+    Path("datasets/vots2024/a/color/00000006.jpg").unlink()
+    write("datasets/vots2024/a/groundtruth_1.txt", "m10,10,20,20,0,401\n")
+    assert "groundtruth_1.txt, line 1" in cli("data check vots2024", status=1).stdout
+    Path("datasets/vots2024/a/groundtruth_1.txt").unlink()
+    cli(command)
+    assert list(open_dataset("vots2024").sequences[0].objects) == ["0", "1"]
+    assert "all are sound" in cli("data check vots2024").stdout
+
+
+def serve_classes(server, names, around=""):
+    by_class = {}
+    for name in names:
+        folder = Path("source", name)
+        write(folder / "groundtruth.txt", "1,1,9,9\n" * 2)
+        for flags in ("full_occlusion", "out_of_view"):
+            write(folder / f"{flags}.txt", "0,0")
+        write_images(folder / "img", [1, 2], "{:08d}.jpg")
+        files = {f"{around}{name}/{key}": one for key, one in contents(folder, "**/*").items()}
+        by_class.setdefault(name.rpartition("-")[0], {}).update(files)
+    server.files |= {f"/{name}.zip": zipped(files) for name, files in by_class.items()}
+
+
+def test_lasot_keeps_only_the_test_set_and_a_rerun_only_repairs(cli, server):
+    serve_classes(server, ["cat-1", "cat-2", "cat-11", "dog-1"])
+    server.files["/testing_set.txt"] = b"cat-1\ndog-1\n"
+    cli(f"data fetch lasot --url {server.url}")
+    assert [path.name for path in sorted(Path().glob("datasets/lasot/*/*/"))] == ["cat-1", "dog-1"]
+    write("datasets/lasot/dog/dog-1/img/00000002.jpg", b"")
+    server.asked.clear()
+    cli(f"data fetch lasot --url {server.url}")
+    assert server.asked == ["/dog.zip"]
+    assert "2 of 280 sequences checked, and all are sound" in cli("data check lasot").stdout
+
+
+def test_lasots_extension_names_what_an_archive_lacks(cli, server):
+    serve_classes(server, ["atv-1"], around="atv/")
+    message = cli.refusal(f"data fetch lasot_ext --sequences atv-1,atv-2,misc-1 --url {server.url}")
+    assert "atv.zip does not hold atv-2" in message
+    assert "could not fetch atv-2, misc-1" in message
+    assert open_dataset("lasot_ext").chosen == ("atv-1",)
+
+
+def test_tc128_comes_as_one_archive(cli, server):
+    for name in ("Bee_ce", "Kite_ce1"):
+        write(f"source/Temple-color-128/{name}/{name}_gt.txt", "1,1,9,9\n" * 2)
+        write_images(f"source/Temple-color-128/{name}/img", [1, 2])
+    server.files["/all.zip"] = zipped(contents(Path("source"), "**/*"))
+    cli(f"data fetch tc128 --sequences bee_ce --url {server.url}/all.zip")
+    assert open_dataset("tc128").chosen == ("Bee_ce",)
+    cli(f"data fetch tc128 --url {server.url}/all.zip")
+    assert "2 of 129" in cli("data check tc128").stdout

@@ -106,7 +106,7 @@ def test_a_missing_dataset_says_where_it_was_sought_and_how_to_get_it(cli, monke
     message = cli.refusal("run --tracker static --dataset otb50")
     assert f"{tmp_path}/elsewhere/otb50 or {tmp_path}/elsewhere/otb100" in message
     assert "trackbench data fetch otb50" in message
-    assert "vision.cs.stonybrook.edu" in cli.refusal("score lasot")
+    assert "TNL2K_evaluation_toolkit" in cli.refusal("score tnl2k")
     assert "the named benchmarks are" in cli.refusal("score otb1000")
 
 

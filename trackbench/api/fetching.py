@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from trackbench.catalogue.benchmark import Benchmark
 from trackbench.catalogue.benchmarks import require_benchmark
 from trackbench.catalogue.dataset import subfolder
-from trackbench.catalogue.finding import choose, data_root, how_to_get, open_dataset
-from trackbench.datasets import fetch
+from trackbench.catalogue.finding import choose, data_root, home_of, how_to_get, open_dataset
+from trackbench.core.names import folded, some
+from trackbench.datasets import bundles, fetch, lasot
 from trackbench.datasets.downloads import Downloader, otb_downloads, vot_downloads
+from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
 
 
@@ -20,7 +23,7 @@ def fetch_dataset(
     on_note: Callable[[str], None] = lambda note: None,
     on_bytes: Callable[[int], None] = lambda count: None,
 ) -> None:
-    """Download the videos of an OTB or VOT benchmark that are missing, and repair damaged ones.
+    """Download the videos of a benchmark that are missing, and repair damaged ones.
 
     Args:
         dataset: The benchmark's name.
@@ -39,7 +42,28 @@ def fetch_dataset(
         return
     if not benchmark.download_format:
         raise TrackbenchError(f"{name} has no direct download. {how_to_get(name, benchmark, root)}")
+    by_video = benchmark.download_format in ("zip files", "description.json")
+    fetch_all = _fetch_videos if by_video else _fetch_bundles
+    if failed := fetch_all(name, benchmark, root, sequences, url, on_note, on_bytes):
+        raise TrackbenchError(f"could not fetch {some(failed)}; a rerun tries only those")
+
+
+def _fetch_videos(
+    name: str,
+    benchmark: Benchmark,
+    root: Path,
+    sequences: Iterable[str] | None,
+    url: str | None,
+    on_note: Callable[[str], None],
+    on_bytes: Callable[[int], None],
+) -> list[str]:
+    """Fetch OTB's or VOT's videos one by one, and return those that failed."""
     is_otb, address = benchmark.download_format == "zip files", url or benchmark.source
+
+    def read(video: Path) -> Listing:
+        found = benchmark.reader(video)  # From 2020 on, VOT's `select` asks for the anchors.
+        return benchmark.select(found, video.parent) if benchmark.select and not is_otb else found
+
     downloads = otb_downloads(address, name) if is_otb else vot_downloads(address)
     offered = {download.name: download for download in downloads}
     chosen = choose(list(offered), sequences, name)
@@ -53,15 +77,83 @@ def fetch_dataset(
     for number, (one, video) in enumerate(videos.items(), start=1):
         step = f"[{number}/{len(chosen)}] {one}"
         try:
-            fetch.fetch(offered[one], video, downloader, on_bytes)
+            fetch.fetch(offered[one], video, read, downloader, on_bytes)
             on_note(step)
         except TrackbenchError as error:
             on_note(f"{step}: {error}")
             failed.append(one)
     if not is_otb:
         _list_sequences([video for video in videos.values() if video.is_dir()], offered, on_note)
-    if failed:
-        raise TrackbenchError(f"could not fetch {', '.join(failed)}; a rerun tries only those")
+    return failed
+
+
+def _fetch_bundles(
+    name: str,
+    benchmark: Benchmark,
+    root: Path,
+    sequences: Iterable[str] | None,
+    url: str | None,
+    on_note: Callable[[str], None],
+    on_bytes: Callable[[int], None],
+) -> list[str]:
+    """Fetch each zip file that has a sequence which is missing or damaged; return what failed."""
+    home, reader = home_of(name, benchmark, root), benchmark.reader
+    fetch.remove_abandoned_downloads(home)
+    present = {
+        folded(path.name): path
+        for path in {*home.glob("[!.]*/"), *home.glob("[!.]*/[!.]*/")}
+        if path.name != "img" and path.name in reader(path)
+    }
+    if not url:
+        on_note(f"Fetching from {benchmark.source}, an address that trackbench is untried against.")
+    failed = []
+    offered = _bundles_of(name, benchmark, home, sequences, url)
+    for number, (address, (folder, names)) in enumerate(offered.items(), start=1):
+        step = f"[{number}/{len(offered)}] {address.rpartition('/')[2]}"
+        sound = {
+            key
+            for key in (present if names is None else map(folded, names))
+            if key in present and not fetch.faults_of(present[key], reader)
+        }
+        wanted = None if names is None else [one for one in names if folded(one) not in sound]
+        try:
+            if wanted or (wanted is None and len(sound) < (benchmark.size or 0)):
+                with fetch.scratch_in(home) as scratch:
+                    for draft in bundles.unpacked_sequences(
+                        address, wanted, reader, scratch, on_bytes
+                    ):
+                        if (key := folded(draft.name)) not in sound:
+                            fetch.install(
+                                draft, present.get(key, folder / draft.name), reader, address
+                            )
+                            sound.add(key)
+            lacking = [one for one in wanted or () if folded(one) not in sound]
+            if lacking or not sound:
+                raise TrackbenchError(
+                    f"{address} does not hold {some(lacking or ['any sequence'])}"
+                )
+            on_note(step)
+        except TrackbenchError as error:
+            on_note(f"{step}: {error}")
+            failed += [one for one in wanted or [name] if folded(one) not in sound]
+    return failed
+
+
+def _bundles_of(
+    name: str, benchmark: Benchmark, home: Path, sequences: Iterable[str] | None, url: str | None
+) -> dict[str, tuple[Path, list[str] | None]]:
+    """Return, by each zip file's address, where its sequences go and which; None for all."""
+    if benchmark.download_format == "one zip":
+        words = sequences.split(",") if isinstance(sequences, str) else sequences
+        return {
+            url or benchmark.source: (home, None if words is None else [*map(str.strip, words)])
+        }
+    address = (url or f"{benchmark.source}/resolve/main").rstrip("/")
+    every = bundles.lasot_test_set(address, home) if name == "lasot" else bundles.lasot_extension()
+    by_class: dict[str, list[str]] = {}
+    for one in choose(every, sequences, name):
+        by_class.setdefault(lasot.class_of(one), []).append(one)
+    return {f"{address}/{key}.zip": (home / key, names) for key, names in by_class.items()}
 
 
 def _copies_and_home(folders: list[Path], is_otb: bool) -> tuple[list[Path], Path]:

@@ -101,6 +101,12 @@ def how_to_get(name: str, benchmark: Benchmark, root: Path) -> str:
     return f"{advice}, so that {root / name} holds {benchmark.layout}."
 
 
+def home_of(name: str, benchmark: Benchmark, root: Path) -> Path:
+    """Return the folder that a benchmark's sequences are read from, or would be."""
+    places = [subfolder(root, one) for one in (name, benchmark.data_from) if one]
+    return next((folder for one in places for folder, _ in _copies(benchmark, one)), places[0])
+
+
 def _list_benchmark(name: str, benchmark: Benchmark, root: Path) -> tuple[Listing, list[str]]:
     """Return a benchmark's sequences, and a note on any folders that are not among them."""
     places = [subfolder(root, one) for one in dict.fromkeys([name, benchmark.data_from]) if one]

@@ -18,9 +18,9 @@ def data() -> None:
 @click.argument("dataset")
 @options.data_root
 @options.sequences
-@click.option("--url", help="A mirror: the address of OTB's zip files or VOT's description.json.")
+@click.option("--url", help="A mirror: the address of the zip files, or of VOT's description.json.")
 def fetch(dataset: str, data: Path | None, sequences: str | None, url: str | None) -> None:
-    """Download an OTB or VOT DATASET; for the others, say where to get them.
+    """Download DATASET, if it is OTB, VOT, LaSOT or TC128; or else say where to get it.
 
     A rerun resumes, and replaces frames that are missing or damaged.
     """

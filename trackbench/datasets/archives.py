@@ -1,17 +1,15 @@
-"""Download and unpack one zip file."""
+"""Download one file."""
 
 import logging
 import time
-import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import pooch
 import requests
 
-from trackbench.core import limits
+from trackbench.core.zips import check_size
 from trackbench.errors import TrackbenchError
 
 HASHES_BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256"}
@@ -29,11 +27,12 @@ class MissingError(TrackbenchError):
 
 @dataclass(frozen=True)
 class Archive:
-    """A zip file, and where in the dataset's folder its contents go."""
+    """A zip file, where in the dataset's folder its contents go, and its most sequences."""
 
     url: str
     into: str = ""
     checksum: str | None = None
+    sequences: int = 1
 
 
 def retrieve(archive: Archive, scratch: Path, on_bytes: Callable[[int], None]) -> Path:
@@ -46,7 +45,7 @@ def retrieve(archive: Archive, scratch: Path, on_bytes: Callable[[int], None]) -
     for wait in (0, *RETRY_WAITS_SECONDS):
         time.sleep(wait)
         downloader = pooch.HTTPDownloader(
-            _Meter(archive.url, on_bytes), chunk_size=2**16, timeout=SILENCE_SECONDS
+            _Meter(archive, on_bytes), chunk_size=2**16, timeout=SILENCE_SECONDS
         )
         try:
             return Path(pooch.retrieve(archive.url, known_hash, None, scratch, None, downloader))
@@ -62,37 +61,18 @@ def retrieve(archive: Archive, scratch: Path, on_bytes: Callable[[int], None]) -
     raise failure
 
 
-def unpack(path: Path, into: Path, archive: Archive) -> None:
-    """Unpack the zip file at `path` and delete it. Refuse one that is too large or unsafe."""
-    try:
-        with zipfile.ZipFile(path) as packed:
-            members = packed.infolist()
-            if len(members) > limits.ARCHIVE_FILES:
-                raise TrackbenchError(
-                    f"{archive.url} is past the limit of {limits.ARCHIVE_FILES:,} files"
-                )
-            _check_size(sum(member.file_size for member in members), archive.url)
-            for name in map(PureWindowsPath, packed.namelist()):  # which knows both separators
-                if name.anchor or ".." in name.parts:
-                    raise TrackbenchError(f"{archive.url} would write outside its folder: {name}")
-            packed.extractall(into)
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise TrackbenchError(f"{archive.url} is not a sound zip file: {error}") from None
-    path.unlink()
-
-
 class _Meter:
     """Counts the bytes that pooch reports to it, and stops a download that is too large."""
 
-    def __init__(self, url: str, on_bytes: Callable[[int], None]) -> None:
-        self._url, self._on_bytes = url, on_bytes
+    def __init__(self, archive: Archive, on_bytes: Callable[[int], None]) -> None:
+        self._archive, self._on_bytes = archive, on_bytes
         self.total = self._count = 0
         self._is_done = False
 
     def update(self, count: int) -> None:
         if not self._is_done:
             self._count += count
-            _check_size(max(self.total, self._count), self._url)
+            check_size(max(self.total, self._count), self._archive.url, self._archive.sequences)
             self._on_bytes(count)
 
     def reset(self) -> None:
@@ -101,8 +81,3 @@ class _Meter:
 
     def close(self) -> None:
         pass
-
-
-def _check_size(count: int, url: str) -> None:
-    if count > limits.ARCHIVE_BYTES:
-        raise TrackbenchError(f"{url} is past the limit of {limits.ARCHIVE_BYTES >> 30} GiB")

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin
 
 from trackbench.core.names import safe_name
+from trackbench.core.zips import unzip
 from trackbench.datasets import otb
-from trackbench.datasets.archives import Archive, HostError, MissingError, retrieve, unpack
+from trackbench.datasets.archives import Archive, HostError, MissingError, retrieve
 from trackbench.errors import TrackbenchError
 
 WEB_ARCHIVE = "https://web.archive.org/web/20221118171918id_/"
@@ -47,12 +49,18 @@ def vot_downloads(url: str) -> list[Download]:
                 Archive(urljoin(url, part["url"]), into, part.get("checksum"))
                 for into, part in parts.items()
             )
-            pattern, fps = parts[f"{name}/color"].get("pattern", "%08d.jpg"), entry.get("fps", 30)
-            lines = f"channels.color=color/{pattern}\nformat=default\nfps={fps}\nname={name}\n"
-            downloads.append(Download(name, archives, lines))
+            downloads.append(Download(name, archives, _sequence_file(entry)))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise TrackbenchError(f"{url} does not describe a VOT dataset: {error!r}") from None
     return downloads
+
+
+def _sequence_file(entry: dict[str, Any]) -> str:
+    """Return the text of VOT's file `sequence`, with a line for each key of the `metadata` too."""
+    fields = {"format": "default", "fps": entry.get("fps", 30), **(entry.get("metadata") or {})}
+    pattern = entry["channels"]["color"].get("pattern", "%08d.jpg")
+    fields |= {"channels.color": f"color/{pattern}", "name": entry["name"]}
+    return "".join(" ".join(f"{key}={fields[key]}".split()) + "\n" for key in sorted(fields))
 
 
 class Downloader:
@@ -86,7 +94,9 @@ class Downloader:
                 shutil.rmtree(unpacked, ignore_errors=True)
                 for part in download.archives:
                     archive = replace(part, url=prefix + part.url)
-                    unpack(retrieve(archive, scratch, on_bytes), unpacked / archive.into, archive)
+                    path = retrieve(archive, scratch, on_bytes)
+                    unzip(path, unpacked / archive.into, archive.url)
+                    path.unlink()
             except TrackbenchError as error:
                 causes.append(str(error))
                 self._remember(prefix, error)

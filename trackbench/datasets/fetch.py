@@ -15,10 +15,9 @@ from filelock import FileLock, Timeout
 from trackbench.core.atomic import replacing
 from trackbench.core.frames import image_names
 from trackbench.core.names import folded
-from trackbench.datasets import otb, vot
 from trackbench.datasets.check import faults, is_sound_image
 from trackbench.datasets.downloads import Download, Downloader
-from trackbench.datasets.listing import Listing, read_list
+from trackbench.datasets.listing import Reader, read_list
 from trackbench.errors import TrackbenchError
 
 SCRATCH_PREFIX = ".download"
@@ -40,25 +39,35 @@ def place_for(name: str, copies: list[Path], home: Path) -> Path:
 
 
 def fetch(
-    download: Download, video: Path, downloader: Downloader, on_bytes: Callable[[int], None]
+    download: Download,
+    video: Path,
+    reader: Reader,
+    downloader: Downloader,
+    on_bytes: Callable[[int], None],
 ) -> None:
     """Download a video to the folder `video`, or repair what is there, unless that is sound."""
-    if not _faults(video):
+    if not faults_of(video, reader):
         return
-    with _scratch_in(video.parent) as scratch:
+    with scratch_in(video.parent) as scratch:
         draft = downloader.get(download, scratch, on_bytes)
-        if not _is_whole(draft):
-            raise TrackbenchError(
-                f"{download.archives[-1].url} does not hold {download.name} with an image for each "
-                "annotation; try a mirror with --url"
-            )
-        if download.description:
+        if download.description and draft.is_dir():
             (draft / "sequence").write_text(download.description, encoding="utf-8")
-        if not video.exists():
-            draft.rename(video)
-            return
-        _repair(video, draft)
-    if left := _faults(video):
+        install(draft, video, reader, download.archives[-1].url)
+
+
+def install(draft: Path, video: Path, reader: Reader, url: str) -> None:
+    """Move a video that came from `url` to its folder, or repair the one there with it."""
+    if cause := _why_not_whole(draft, reader):
+        raise TrackbenchError(
+            f"{url} does not hold {draft.name} with an image for each annotation "
+            f"({cause.replace(str(draft), draft.name)}); try a mirror with --url"
+        )
+    if not video.exists():
+        video.parent.mkdir(parents=True, exist_ok=True)
+        draft.rename(video)
+        return
+    _repair(video, draft)
+    if left := faults_of(video, reader):
         raise TrackbenchError(
             f"{left[0]}. Fetching replaces only missing or damaged frames; mend that, or move "
             f"{video} away to get a new copy"
@@ -101,7 +110,7 @@ def _sequence_folders(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def _scratch_in(folder: Path) -> Iterator[Path]:
+def scratch_in(folder: Path) -> Iterator[Path]:
     """Yield a temporary folder, locked so that other fetches know that it is in use."""
     folder.mkdir(parents=True, exist_ok=True)
     with (
@@ -111,25 +120,22 @@ def _scratch_in(folder: Path) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def _targets(video: Path) -> Listing:
-    return otb.find(video) or vot.find(video)
-
-
-def _faults(video: Path) -> list[str]:
-    if not (loaders := list(filter(None, _targets(video).values()))):
+def faults_of(video: Path, reader: Reader) -> list[str]:
+    """List what is wrong with a video's folder, as a benchmark's reader sees it."""
+    if not (loaders := list(filter(None, reader(video).values()))):
         return [f"{video} has no annotations"]
     return [fault for load in loaders for fault in faults(load)]
 
 
-def _is_whole(video: Path) -> bool:
-    """Say whether a video's folder has annotations, and an image file for each."""
+def _why_not_whole(video: Path, reader: Reader) -> str | None:
+    """Say what a video's folder lacks of its annotations and an image file for each."""
     try:
-        loaders = list(filter(None, _targets(video).values()))
+        loaders = list(filter(None, reader(video).values()))
         for load in loaders:
             load().check_frames()
-    except TrackbenchError:
-        return False
-    return bool(loaders)
+    except TrackbenchError as error:
+        return str(error).partition(";")[0]
+    return None if loaders else "it has no annotations"
 
 
 def _repair(video: Path, draft: Path) -> None:

@@ -81,7 +81,7 @@ class FolderReader:
                 found |= present if part == folder else self._listed(present, part)
         if not found and self.may_be_one_sequence:
             load = partial(self._load, folder.parent, folder.name)
-            is_one = (folder.parent / self.truth.format(name=folder.name)).is_file()
+            is_one = file_of(folder.parent, self.marker or self.truth, folder.name).is_file()
             found = {folder.name: load} if is_one and not folder.name.startswith(".") else {}
         return self._listed(found, folder)
 

@@ -27,6 +27,7 @@ in_folders = FolderReader(
     tags={tag: f"{{name}}/{tag}.txt" for tag in ABSENCES},
     absent_tags=ABSENCES,
     sentences=("{name}/nlp.txt",),
+    may_be_one_sequence=True,
 )
 in_toolkit = FolderReader(
     truth="{name}.txt",

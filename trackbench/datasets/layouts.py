@@ -40,7 +40,9 @@ VASTTRACK = first_of(
     FolderReader("annos/{name}.txt", "{name}/imgs", origin=1),
 )
 
-TC128 = FolderReader("{name}/*_gt.txt", "{name}/img", origin=1, refine=_from_first_image)
+TC128 = FolderReader(
+    "{name}/*_gt.txt", "{name}/img", origin=1, may_be_one_sequence=True, refine=_from_first_image
+)
 
 DTB70 = first_of(
     FolderReader("{name}/groundtruth_rect.txt", "{name}/img", origin=1),

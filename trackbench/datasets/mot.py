@@ -63,6 +63,11 @@ def read_tracks(path: Path) -> dict[str, Track]:
             )
         if has_box[index]:
             tracks.setdefault(int(target), {})[int(frame)] = boxes[index]
+    if len(tracks) > 1 and all(len(track) == 1 for track in tracks.values()):
+        raise TrackbenchError(
+            f"{path} has another id on every row, so no target to follow; its columns must be "
+            "frame, id, x, y, width, height"
+        )
     return {str(target): tracks[target] for target in sorted(tracks)}
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frame_order import frame_order
 from trackbench.core.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile, image_names
 from trackbench.core.regions import stack
 from trackbench.core.sequence import Sequence
@@ -106,11 +107,28 @@ def _load(name: str, track: mot.Track, path: Path, source: Path) -> Sequence:
     if video := _video_file(source):
         frames = VideoSpan(video, span.start, len(span))
     else:
-        frames = ImageSpan(_image_folder(source), skipped=span.start, length=len(span))
+        folder = _image_folder(source)
+        skipped = span.start if path.suffix == ".xml" else _images_before(span, folder, path)
+        frames = ImageSpan(folder, skipped=skipped, length=len(span))
         if gap := frames.first_gap():  # Every later box would be on the wrong image.
             raise TrackbenchError(f"image {gap} is missing in {frames.path}; copy it again")
     truth_file = None if path.suffix == ".xml" else path
     return Sequence(name, stack(map(track.get, span)), frames, truth_file=truth_file)
+
+
+def _images_before(span: range, folder: Path, path: Path) -> int:
+    """Count the images before a MOT track. Its frame n is the nth image, or the one numbered n."""
+    names = ImageFolder(folder).files()
+    first = (frame_order(names).numbers or (1,))[0] if names else 1
+    by_number = span.start + 1 - first
+    if first <= 1 or not 0 <= by_number <= len(names) - len(span):
+        return span.start
+    if span.stop <= len(names):
+        raise TrackbenchError(
+            f"frame {span.start + 1} in {path} may be {names[span.start]} or {names[by_number]}; "
+            "number the images from 1"
+        )
+    return by_number
 
 
 def _image_folder(source: Path) -> Path:
