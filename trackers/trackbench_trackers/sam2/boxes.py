@@ -20,6 +20,7 @@ ASPECT_SLACK = 0.05  # Each side's log may differ from the first box's shape by 
 ANGLES = np.radians(np.arange(-45, 45, 3))
 TRIMMED_SHARE = 0.01  # Of a mask's pixels, this many may lie beyond each side of a rotated box.
 TURN_COST = 0.1  # A box at 45° must have this much less area than the upright one.
+KEPT_AREA = 0.5  # As `KEPT_RELATION`, for the area of a rotated box.
 MOST_POINTS = 2000
 
 
@@ -85,11 +86,9 @@ class RotatedBoxes:
 
     def __init__(self, polygon: Vector, mask: Pixels) -> None:
         drawn, fitted = (cv2.contourArea(p.astype(np.float32)) for p in (polygon, rotated_box(mask)))
-        self._scale = np.clip(drawn / fitted, 0.5, 2) ** (KEPT_AREA / 2) * GROW
+        self._scale = np.clip(drawn / fitted, 0.5, 2) ** (KEPT_AREA / 2)
 
     def __call__(self, mask: Pixels) -> Vector:
         corners = rotated_box(mask)
         centre = corners.mean(axis=0)
         return np.asarray(centre + self._scale * (corners - centre))
-KEPT_AREA=.5
-GROW=1

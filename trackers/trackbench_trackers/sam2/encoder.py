@@ -22,15 +22,16 @@ class Features:
     coarse: Tensor
 
 
-def fitting_window(side: int, trained: int) -> int:
-    """Return the even side of an attention window that tiles a map, nearest to the trained one.
+def fitting_window(side: int, trained: int, stride: int = 1) -> int:
+    """Return the side of an attention window that tiles a map, nearest to the trained one.
 
     Departure from SAM 2, which pads: on 16 × 16 cells, its windows of 14 would cover 28 × 28.
+    The side is a multiple of the block's `stride`.
 
     >>> fitting_window(16, trained=14), fitting_window(24, trained=14)
     (16, 12)
     """
-    windows = [window for window in range(2, side + 1, 2) if side % window == 0]
+    windows = [window for window in range(stride, side + 1, stride) if side % window == 0]
     return min(windows, key=lambda window: max(window / trained, trained / window))
 
 
@@ -81,9 +82,12 @@ class _Block:
 
 
 class ImageEncoder:
-    """Computes the `Features` of square images of one size, with a `Sam2VideoModel`'s weights."""
+    """Computes the `Features` of square images of one size, with a `Sam2VideoModel`'s weights.
 
-    def __init__(self, model: Any, size_px: int, arithmetic: Arithmetic) -> None:
+    If it `pads`, attention windows are as in SAM 2. If not, each is a `fitting_window`.
+    """
+
+    def __init__(self, model: Any, size_px: int, arithmetic: Arithmetic, pads: bool) -> None:
         hiera = model.vision_encoder.backbone
         self._standardise = Standardise().to(hiera.pos_embed.device)
         self._patches = hiera.patch_embed.projection
@@ -96,8 +100,8 @@ class ImageEncoder:
         self._stages: list[list[_Block]] = [[]]
         for block in hiera.blocks:
             window = block.window_size or side
-            if size_px != TRAINED_PX and side % window:
-                window = fitting_window(side, window)
+            if not pads:
+                window = fitting_window(side, window, stride=2 if block.query_stride else 1)
             if block.query_stride:
                 self._stages.append([])
                 side //= 2

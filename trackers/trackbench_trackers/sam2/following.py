@@ -16,7 +16,7 @@ from trackbench_trackers.sam2.views import View, search_views
 
 X = dict(context=4.0, long=1.8, least=64, rate=.15, recent=3, stride=1, motion=.0, vel=0., present=0., sure_q=0., sure_p=0., refind=.6,
   pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0, vouch=0, gain=0)
-OFF = -10.0
+X.update(initctx=1.5,clip=1,motion=.3,near=1,vouch=6,sure_q=.5,stride=3,vel=.5)
 
 
 @dataclass(frozen=True)

@@ -61,16 +61,16 @@ def _convert_image_layers(transformer: Any, arithmetic: Arithmetic) -> None:
 
 
 class Network:
-    """SAM 2 for square images with sides of `size_px`."""
+    """SAM 2 for square images with sides of `size_px`. For `pads`, see `ImageEncoder`."""
 
     def __init__(
-        self, folder: Path, size_px: int, arithmetic: Arithmetic, device: torch.device
+        self, folder: Path, size_px: int, arithmetic: Arithmetic, device: torch.device, pads: bool = False
     ) -> None:
         model = load_model(folder, size_px)
         del model.memory_attention.position_ids, model.memory_attention.rotary_emb  # not loaded
         model.to(device)
         self.size_px, self._device = size_px, device
-        self._encoder = ImageEncoder(model, size_px, arithmetic)
+        self._encoder = ImageEncoder(model, size_px, arithmetic, pads)
         self.memory = MemoryNetwork(model, size_px // STRIDE_PX, arithmetic)
         self._prompts, self._decoder = model.prompt_encoder, model.mask_decoder
         _convert_image_layers(self._decoder.transformer, arithmetic)

@@ -47,7 +47,8 @@ class Prompt:
                 raise TrackbenchError("sam2 cannot start from an empty mask")
             return cls(box_corners(edges_of(values != 0)), values != 0, is_mask=True)
         numbers = values.astype(np.float64).ravel()
-        if numbers.size < 4 or numbers.size % 2 or not np.isfinite(numbers).all():
+        is_points = values.shape[1:] in ((), (2,)) and numbers.size >= 4 and numbers.size % 2 == 0
+        if not (is_points and np.isfinite(numbers).all()):
             raise TrackbenchError(
                 f"sam2 starts from a box, a polygon, or a mask of shape {shape[:2]}"
             )

@@ -67,7 +67,7 @@ class Sam2:
             "attention": str(arithmetic.dtype).removeprefix("torch."),
         }
         self.source_files = find_files(model)
-        self._network = Network(self.source_files[0].parent, size_px, arithmetic, where)
+        self._network = Network(self.source_files[0].parent, size_px, arithmetic, where, pads=whole_frame)
         self._kind = WholeFrameSegmenter if whole_frame else CropSegmenter
         if not whole_frame:  # Kernels are built on first use, which must not be in a timed call.
             blank = np.zeros((size_px, size_px, 3), dtype=np.uint8)
