@@ -179,7 +179,7 @@ def test_track_writes_masks_with_a_model_from_a_folder(cli):
         cv2.imwrite(f"video/{number}.png", meadow((x, 80))[0])
     cli(f"track video --tracker {SAM2} --box 40,60,40,40 --set model=model --out ball.mp4")
     assert Path("ball.mp4").stat().st_size
-    assert overlap(list(read_masks("ball.txt"))[-1], meadow((80, 80))[1]) > 0.9
+    assert overlap(read_masks("ball_masks.txt")[2].pixels((240, 480)), meadow((80, 80))[1]) > 0.9
 
 
 @pytest.mark.parametrize(

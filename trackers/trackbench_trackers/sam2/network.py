@@ -99,6 +99,8 @@ class Network:
         """Return the object pointer for a mask that is given."""
         dense = self._prompts.mask_embed(self._shrink_mask(self._upload(mask)[None, None]))
         proposals = self._decode(features, features.coarse, self._no_points, dense)
+        if proposals.presence <= 0:
+            return self.absent_pointer
         return proposals.pointers[int(proposals.qualities.argmax())]
 
     def segment(self, features: Features, conditioned: Tensor) -> Proposals:
