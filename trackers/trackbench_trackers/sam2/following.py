@@ -10,12 +10,13 @@ from torch import Tensor
 from trackbench import Image
 from trackbench_trackers.sam2.bank import MemoryBank
 from trackbench_trackers.sam2.encoder import Features
+from trackbench_trackers.sam2.first_mask import first_mask
 from trackbench_trackers.sam2.network import Floats, Network, probabilities
 from trackbench_trackers.sam2.regions import *
 from trackbench_trackers.sam2.views import View, search_views
 
 X = dict(context=4.0, long=1.8, least=64, rate=.15, recent=3, stride=1, motion=.0, vel=0., present=0., sure_q=0., sure_p=0., refind=.6,
-  pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0, vouch=0, gain=0)
+  pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0, vouch=0, gain=0, jump=9)
 X.update(initctx=1.5,clip=1,motion=.3,near=1,vouch=6,sure_q=.5,stride=3,vel=.5)
 
 
@@ -62,28 +63,9 @@ class CropSegmenter:
         self._velocity, self._side = np.zeros(2), self._side_for(self._size)
         view = self._view(self._centre, self._side)
         features = network.encode(_lit(view.cut(image, px)))
-        mask = prompt.pixels
-        if not prompt.is_mask:
-            v, f = view, features
-            if X['initctx']:
-                v = self._view(self._centre, max(X['initctx'] * self._size.max(), 32)); f = network.encode(_lit(v.cut(image, px)))
-            box = (prompt.edges - np.tile(v.corner, 2)) * px / v.side
-            p = network.segment_box(f, box)
-            opts = [(p.logits[0], p.qualities[0], p.pointers[0])]
-            if X['init'] == 'multi':
-                p = network.segment_box(f, box, True)
-                opts += zip(p.logits, p.qualities, p.pointers)
-            ms = [v.paste(o[0], self._frame) for o in opts]
-            k = np.argmax([overlap(edges_of(m), prompt.edges) + o[1] for m, o in zip(ms, opts)])
-            mask, pointer = ms[k], opts[k][2]
-            if X['clip']:
-                mask = mask & prompt.pixels
-            if mask.sum() < 0.1 * prompt.pixels.sum():
-                mask = prompt.pixels
-        self.first_mask = mask
+        self.first_mask = mask = prompt.pixels if prompt.is_mask else first_mask(network, image, prompt)
         cut = (view.cut(mask.view(np.uint8) * np.uint8(255), px, (0,)) > 127).astype(np.float32)
-        if prompt.is_mask or X['initctx']:
-            pointer = network.point_at(features, cut)
+        pointer = network.segment_box(features, view.within(prompt.edges, px)).pointers[0]
         self._bank = MemoryBank(network, network.memorise(features, cut), pointer, X['recent'])
         self._search: Iterator[View] | None = None
         self._since_pin = 0
@@ -106,11 +88,12 @@ class CropSegmenter:
                 return Sighting(None, found.confidence if found else 0.0)
             found = other
         centre, size = centre_and_size(found.edges)
+        jump = abs(np.log(size / self._size)).sum()
         self._velocity = np.zeros(2) if self._search else (self._velocity + centre - self._centre) / 2
         self._centre, self._size, self._search = centre, np.sqrt(size * self._size), None
         self._side *= (self._side_for(size) / self._side) ** X['rate']
         self._since_pin += 1
-        if found.quality > X['sure_q'] and found.presence > X['sure_p']:
+        if found.quality > X['sure_q'] and found.presence > X['sure_p'] and jump < X['jump']:
             soft = probabilities(found.logits, self._network.size_px)
             memory = self._network.memorise(found.features, (soft > .5).astype('f') if X['hard'] else soft)
             self._bank.add(memory, found.pointer, X['stride'])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trackbench import TrackbenchError
+from trackbench import Image, TrackbenchError
 
 Pixels = NDArray[np.bool_]
 Vector = NDArray[np.float64]
@@ -68,6 +68,11 @@ class Prompt:
     def edges(self) -> Vector:
         """Left, top, right and bottom."""
         return np.r_[self.corners.min(axis=0), self.corners.max(axis=0)]
+
+
+def frame_size(image: Image) -> Vector:
+    """Return an image's width and height."""
+    return np.array(image.shape[1::-1], dtype=np.float64)
 
 
 def edges_of(mask: Pixels) -> Vector:

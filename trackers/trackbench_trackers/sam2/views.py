@@ -34,6 +34,10 @@ class View:
         spare = frame - side
         return cls(np.clip(centre - side / 2, np.minimum(spare, 0), np.maximum(spare, 0)), side)
 
+    def within(self, edges: Vector, size_px: int) -> Vector:
+        """Return where a box's edges are, once this view is resampled to `size_px`."""
+        return (edges - np.tile(self.corner, 2)) * size_px / self.side
+
     def cut(self, image: NDArray[np.uint8], size_px: int, fill: tuple[float, ...] = FILL) -> Image:
         """Resample this part of an image to `size_px` × `size_px`."""
         centre, side = self.corner + self.side / 2, self.side
