@@ -334,3 +334,15 @@ def test_tc128_comes_as_one_archive(cli, server):
     assert open_dataset("tc128").chosen == ("Bee_ce",)
     cli(f"data fetch tc128 --url {server.url}/all.zip")
     assert "2 of 129" in cli("data check tc128").stdout
+
+
+def test_attributes_are_fetched_for_a_copy_and_a_web_page_is_not_stored(cli, server):
+    otb_video("Car2", dataset="dtb70", images=[])
+    write("results/dtb70/T/Car2.txt", "10,10,20,20\n" * 6)
+    assert "data fetch dtb70 --attributes" in cli.refusal("score dtb70 --by attribute")
+    command = f"data fetch dtb70 --attributes --url {server.url}"
+    server.files["/Car2.txt"] = b"<html>Moved</html>"
+    assert f"{server.url}/Car2.txt has 0 flags" in cli.refusal(command)
+    server.files["/Car2.txt"] = b"0,0,1,0,0,0,0,0,0,0,0"
+    cli(command)
+    assert cli.row("score dtb70 --by attribute")["attribute"] == "OCC"

@@ -90,7 +90,7 @@ def curves(
     selection, parts = selection_of(trackers, **stored), []
     board = selection.leaderboard(selection.dataset(dataset), is_detailed=bool(by))
     if by and not board.has(by):
-        raise TrackbenchError(f"{board.dataset.name} has no {by}s; try by='sequence'")
+        raise TrackbenchError(board.why_not_by(by))
     for entry in board.entries:
         for part, (_, summary) in (entry.parts(by) if by else {"": (0, entry.summary)}).items():
             who = {"tracker": entry.label, by: part} if by else {"tracker": entry.label}

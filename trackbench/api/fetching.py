@@ -1,7 +1,9 @@
 """Download a benchmark into the data root."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from trackbench.catalogue.benchmark import Benchmark
 from trackbench.catalogue.benchmarks import require_benchmark
@@ -9,6 +11,7 @@ from trackbench.catalogue.dataset import subfolder
 from trackbench.catalogue.finding import choose, data_root, home_of, how_to_get, open_dataset
 from trackbench.core.names import folded, some
 from trackbench.datasets import bundles, fetch, lasot
+from trackbench.datasets.attributes import read_attributes
 from trackbench.datasets.downloads import Downloader, otb_downloads, vot_downloads
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
@@ -46,6 +49,24 @@ def fetch_dataset(
     fetch_all = _fetch_videos if by_video else _fetch_bundles
     if failed := fetch_all(name, benchmark, root, sequences, url, on_note, on_bytes):
         raise TrackbenchError(f"could not fetch {some(failed)}; a rerun tries only those")
+
+
+def fetch_attributes(dataset: str, data: str | Path | None = None, url: str | None = None) -> int:
+    """Download the attribute files that a copy of a benchmark lacks, and return how many."""
+    name, root, benchmark = dataset.lower(), data_root(data), require_benchmark(dataset)
+    if not (attributes := benchmark.attributes):
+        raise TrackbenchError(f"{name} has no attributes that are published apart from it")
+    if not (address := url or attributes.url):
+        raise TrackbenchError(
+            f"{name}'s attributes have no direct download: {attributes.how_to_get(name)}"
+        )
+    sequences, folder = open_dataset(name, root).sequences, home_of(name, benchmark, root) / "att"
+    files = [attributes.file.format(name=one.name) for one in sequences if not one.attributes]
+    missing = [file for file in files if not (folder / file).exists()]
+    for file in missing:
+        check = partial(read_attributes, names=attributes.names)
+        bundles.fetch_file(f"{address.rstrip('/')}/{quote(file)}", folder / file, check)
+    return len(missing)
 
 
 def _fetch_videos(

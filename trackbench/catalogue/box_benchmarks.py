@@ -23,6 +23,7 @@ from trackbench.store.foreign import LengthRules
 AUC_AND_PRECISION = ("auc", "precision")
 WITH_NORMALISED = ("auc", "normalised_precision", "precision")
 HUGGING_FACE = "https://huggingface.co/datasets"
+GITHUB_FILES = "https://raw.githubusercontent.com"
 LASOT_LAYOUT = (
     "<class>/<class>-<n>/ with img/, groundtruth.txt, full_occlusion.txt and out_of_view.txt"
 )
@@ -37,8 +38,8 @@ def or_pysot_json(reader: Reader, origin: int) -> Reader:
     return first_of(reader, partial(pysot_json.find, origin=origin))
 
 
-def _attributes(names: str, file: str = "{name}.txt") -> Attributes:
-    return Attributes(tuple(names.split()), file)
+def _attributes(names: str, file: str = "{name}.txt", url: str | None = None) -> Attributes:
+    return Attributes(tuple(names.split()), file, url)
 
 
 def _uav(annotations: str, size: int, data_from: str | None = None) -> Benchmark:
@@ -88,7 +89,10 @@ BOX_BENCHMARKS = {
         source=f"{HUGGING_FACE}/l-lt/LaSOT",
         download_format="zip per class",
         select=lasot.only_test_set,
-        attributes=_LASOT_ATTRIBUTES,
+        attributes=replace(
+            _LASOT_ATTRIBUTES,
+            url=f"{GITHUB_FILES}/HengLan/LaSOT_Evaluation_Toolkit/95bf38ae4f75/annos/att",
+        ),
     ),
     "lasot_ext": Benchmark(
         lasot.find_extension,
@@ -147,7 +151,10 @@ BOX_BENCHMARKS = {
         title="DTB70",
         size=70,
         source="https://github.com/flyers/drone-tracking",
-        attributes=_attributes("SV ARV OCC DEF FCM IPR OPR OV BC SOA MB"),
+        attributes=_attributes(
+            "SV ARV OCC DEF FCM IPR OPR OV BC SOA MB",
+            url=f"{GITHUB_FILES}/flyers/drone-tracking/c42e1833acfb/experiments/anno/att",
+        ),
     ),
     "uavdt": Benchmark(
         or_pysot_json(layouts.UAVDT, origin=1),

@@ -19,7 +19,10 @@ def data() -> None:
 @options.data_root
 @options.sequences
 @click.option("--url", help="A mirror: the address of the zip files, or of VOT's description.json.")
-def fetch(dataset: str, data: Path | None, sequences: str | None, url: str | None) -> None:
+@click.option("--attributes", is_flag=True, help="Only the attributes, for a copy that is there.")
+def fetch(
+    dataset: str, data: Path | None, sequences: str | None, url: str | None, attributes: bool
+) -> None:
     """Download DATASET, if it is OTB, VOT, LaSOT or TC128; or else say where to get it.
 
     A rerun resumes, and replaces frames that are missing or damaged.
@@ -27,8 +30,11 @@ def fetch(dataset: str, data: Path | None, sequences: str | None, url: str | Non
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
-    from trackbench.api.fetching import fetch_dataset
+    from trackbench.api.fetching import fetch_attributes, fetch_dataset
 
+    if attributes:
+        click.echo(f"Fetched {fetch_attributes(dataset, data, url)} attribute files.", err=True)
+        return
     console = Console(stderr=True)
     columns = TextColumn("Downloaded"), DownloadColumn(), TransferSpeedColumn()
     with Progress(

@@ -27,10 +27,12 @@ class Attributes:
     Attributes:
         names: Their abbreviations, in the order of the toolkit's flags.
         file: The name of a sequence's file in that folder.
+        url: The address of that folder, if its files can be downloaded one by one.
     """
 
     names: tuple[str, ...]
     file: str = "{name}.txt"
+    url: str | None = None
 
     def added_to(self, found: Listing, home: Path, place: Path) -> Listing:
         """Return the listing with attributes. `home` has the sequences, and is in `place`."""
@@ -40,6 +42,14 @@ class Attributes:
             for inner in filter(Path.is_dir, map(folder.joinpath, TOOLKIT_FOLDERS)):
                 return refined(found, partial(self._from_file, inner))
         return found
+
+    def how_to_get(self, dataset: str) -> str:
+        fetch = f"run `trackbench data fetch {dataset} --attributes`, or " if self.url else ""
+        return (
+            f"they are published apart from the sequences, so {fetch}put its toolkit's att/"
+            f"{self.file.format(name='<sequence>')} in the dataset's folder, or an {TABLE} with "
+            f"the columns sequence,{','.join(self.names)}"
+        )
 
     def _from_file(self, folder: Path, sequence: Sequence) -> Sequence:
         path = folder / self.file.format(name=sequence.name)

@@ -10,19 +10,28 @@ from trackbench.core.zips import unzip
 from trackbench.datasets import lasot
 from trackbench.datasets.archives import Archive, retrieve
 from trackbench.datasets.listing import Reader, read_list
+from trackbench.errors import TrackbenchError
 
 SEQUENCES_PER_BUNDLE = 20  # as in a class of LaSOT; the limits on an archive are for one sequence
 EXTENSION_SEQUENCES_PER_CLASS = 10
 
 
+def fetch_file(url: str, path: Path, read: Callable[[Path], object]) -> None:
+    """Download a small file to `path`, unless `read` refuses it, as it would a web page."""
+    with tempfile.TemporaryDirectory() as scratch:
+        fetched = retrieve(Archive(url), Path(scratch), lambda count: None)
+        try:
+            read(fetched)
+        except TrackbenchError as error:
+            raise TrackbenchError(str(error).replace(str(fetched), url)) from None
+        with replacing(path) as draft:
+            draft.write_bytes(fetched.read_bytes())
+
+
 def lasot_test_set(address: str, home: Path) -> list[str]:
     """Return the names in LaSOT's `testing_set.txt`, which is downloaded if it is not there."""
     if not (path := home / "testing_set.txt").exists():
-        with tempfile.TemporaryDirectory() as scratch:
-            fetched = retrieve(Archive(f"{address}/{path.name}"), Path(scratch), lambda count: None)
-            read_list(fetched)  # A web page is refused here, and not stored.
-            with replacing(path) as draft:
-                draft.write_bytes(fetched.read_bytes())
+        fetch_file(f"{address}/{path.name}", path, read_list)
     return read_list(path)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trackbench.core.frames import ImageFolder
-from trackbench.core.names import spelling
+from trackbench.core.names import safe_name, spelling
 from trackbench.core.regions import Flags, Regions, stack
 from trackbench.core.sequence import Sequence
 from trackbench.core.text_files import Rows, read_text
@@ -65,14 +65,19 @@ def _load(path: Path, name: str, fields: dict[str, Any], origin: int) -> Sequenc
                 for tag in VOT_TAGS
                 if tag in fields
             },
+            attributes=tuple(
+                safe_name(one, "name of an attribute")
+                for one in fields.get("attr") or ()
+                if one != "ALL"
+            ),
             absent=None if visible is None else ~visible,  # pysot's `absent` is 1 where visible.
             is_withheld=is_withheld,
         )
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise TrackbenchError(f"{path}: cannot read the entry {name}: {error!r}") from None
     except TrackbenchError as error:
-        cause = str(error).removeprefix(str(path)).replace(", line", ", row", 1)
-        raise TrackbenchError(f"{path}, gt_rect of {name}{cause}") from None
+        cause = str(error).removeprefix(str(path)).replace("line", "gt_rect row", 1).lstrip(", ")
+        raise TrackbenchError(f"{path}, entry {name}: {cause}") from None
 
 
 def _truth(path: Path, rows: list[list[float]], origin: int) -> Regions:

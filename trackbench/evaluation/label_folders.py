@@ -11,7 +11,7 @@ from pathlib import Path
 
 from trackbench.catalogue.benchmarks import BENCHMARKS
 from trackbench.catalogue.dataset import Dataset
-from trackbench.core.names import folded, spelling
+from trackbench.core.names import folded, some, spelling
 from trackbench.errors import TrackbenchError
 from trackbench.store.file_search import entries, sequence_entries, split_suffix, tracker_of
 from trackbench.store.own import RECORDS
@@ -69,6 +69,17 @@ def labels_in(dataset: Dataset, results: Path, wanted: Iterable[str] = ()) -> li
     for name, path in tops:
         search.add(name, path)
     return [search.labels[name] for name in sorted(search.labels)]
+
+
+def loose_files(dataset: Dataset, results: Path) -> list[str]:
+    """Return a note on any result files that lie among the labels' folders, and so have no label."""
+    root, names = dataset.result_folders(results)[0], dataset.names
+    files = [file for file in sequence_entries(root, names) if not tracker_of(file, names)]
+    if loose := [file for file in files if (root / file).is_file()]:
+        return [
+            f"in {root}, passed over {some(loose)}: put them in a folder named after the tracker"
+        ]
+    return []
 
 
 class LabelSearch:

@@ -145,6 +145,13 @@ class Leaderboard:
             return has_tag_scores and any(sequence.tags for sequence in self.sequences)
         return by == "sequence" or any(sequence.attributes for sequence in self.sequences)
 
+    def why_not_by(self, by: str) -> str:
+        """Say that the dataset has no attributes or tags, and how to get any that it could have."""
+        name, attributes = self.dataset.name, self.dataset.benchmark.attributes
+        if by == "attribute" and attributes:
+            return f"this copy of {name} has no attributes: {attributes.how_to_get(name)}"
+        return f"{name} has no {by}s; break the scores down by sequence"
+
 
 def budget_text(budget_ms: float | None) -> str:
     return "not recorded" if budget_ms is None else f"{budget_ms:g} ms"

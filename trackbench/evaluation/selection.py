@@ -11,6 +11,7 @@ from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.entry import score_entry
+from trackbench.evaluation.label_folders import loose_files
 from trackbench.evaluation.labels import LabelResults, find_labels, labels_of
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.experiment.conventions import OFFICIAL
@@ -54,13 +55,14 @@ class Selection:
             if not _add(board, stored, is_detailed, on_runs) and not stored.diagnostics.faults:
                 absent.append(stored.explain_absence())
             diagnostics.add(stored.diagnostics)
+        diagnostics.notes += (loose := loose_files(dataset, self.results))
         # A label that was not asked for may well have results for other experiments only.
         (diagnostics.notes if board.entries and not self.labels else diagnostics.faults).extend(
             absent
         )
         if not board.entries:
             raise TrackbenchError(
-                "\n".join(diagnostics.faults)
+                "\n".join(diagnostics.faults + loose)
                 or f"no results in {dataset.result_folders(self.results)[0]}; run a tracker, or "
                 "put another toolkit's results there, in a folder or zip file for each tracker"
             )

@@ -54,7 +54,7 @@ class ScoreRows:
 
     def __post_init__(self) -> None:
         if self.by and not self.board.has(self.by):
-            raise TrackbenchError(f"{self.board.dataset.name} has no {self.by}s; try --by sequence")
+            raise TrackbenchError(self.board.why_not_by(self.by))
         if self.by and (self.quotes is not None or self.has_intervals):
             raise TrackbenchError(
                 "quoted figures and --intervals are for whole datasets; drop --by"
