@@ -6,6 +6,7 @@ from importlib.resources import files
 
 import pytest
 
+import trackbench
 from builders import BOX, reset_result, vot_video, write_rows
 
 NAMES = [f"s{number}" for number in range(60)]
@@ -85,8 +86,35 @@ def test_the_packaged_figures_are_those_of_the_source(shared):
     packaged = {
         figure(row, metric, row[metric])
         for row in rows(files("trackbench.report") / "published.csv")
-        for metric in list(row)[3:-1]
+        for metric in list(row)[4:-2]
         if row[metric]
     }
     source = {figure(row, row["metric"], row["value"]) for row in rows(shared / "published.csv")}
+    for row in rows(shared / "more-benchmarks/published.csv"):
+        if benchmark := trackbench.BENCHMARKS.get(row["dataset"]):
+            source.add(
+                figure(row | {"experiment": benchmark.experiment}, row["metric"], row["value"])
+            )
     assert packaged == source
+
+
+def test_published_trackers_are_chosen_by_name_or_year(cli):
+    def trackers(options):
+        return [row["tracker"] for row in cli.rows(f"score trackingnet {options}")]
+
+    assert trackers("--quote ostrack* --quote dimp_50") == ["OSTrack-384", "OSTrack-256", "DiMP-50"]
+    assert trackers("--quote 2019") == ["DiMP-50", "ATOM"]
+    assert trackers("--published --top 2") == trackers("--published")[:2]
+    assert "matches 'OSTrak'; there are" in cli.refusal("score trackingnet --quote OSTrak")
+    assert (
+        "SeqTrack-B256 on VOT2020: with masks" in cli("score vot2020 --quote SeqTrack-B256").stdout
+    )
+
+
+def test_recent_figures_are_ranked_only_under_a_convention_that_agrees_with_theirs(cli, reference):
+    places = ("--data", reference / "datasets", "--results", reference / "results")
+    command = "score otb100 --tracker KCF --quote KeepTrack --quote SiamVGG"
+    for options, ranked in {"": "SiamVGG", "--convention pytracking-fork": "KeepTrack"}.items():
+        rows = cli.rows(f"{command} {options}", *places)
+        assert {row["tracker"] for row in rows if row["ranked"]} >= {ranked, "KCF"}
+    assert not rows[-1]["ranked"]

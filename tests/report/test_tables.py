@@ -24,11 +24,12 @@ def cells(text):
 
 def typeset(latex):
     """The words of the compiled tables."""
-    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
     Path("paper.tex").write_text(preamble + latex + r"\end{document}")
     run = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
     assert "too large" not in run.stdout
+    assert "Overfull" not in run.stdout
     return subprocess.check_output(["pdftotext", "-layout", "paper.pdf", "-"], text=True)
 
 
@@ -43,7 +44,7 @@ def test_the_first_three_places_are_marked_and_ties_share_one(cli):
     for label, offset in {"A": 0, "B": 2, "C": 4, "D": 4, "E": 8}.items():
         one_pass_result(label, offset)
     latex = cli("score mine --columns auc --format latex").stdout
-    marks = [line.split(" & ")[1].partition("0")[0] for line in latex.splitlines()[7:12]]
+    marks = [line.split(" & ")[1].partition("0")[0] for line in latex.splitlines()[8:13]]
     assert marks == [r"\textbf{", r"\underline{", r"\textit{", r"\textit{", ""]
     markdown = cli("score mine --columns auc --format markdown").stdout
     assert [row[3].partition("0")[0] for row in cells(markdown)[4:9]] == [
@@ -60,8 +61,8 @@ def test_fewer_failures_are_better(cli):
     reset_result("Steady")
     reset_result("Shaky", fails_at=12)
     latex = cli("score vot2017 --columns failures --format latex").stdout
-    assert r"Steady & \textbf{0.000}" in latex
-    assert r"Shaky & \underline{1.000}" in latex
+    assert r"Steady & \textbf{0}" in latex
+    assert r"Shaky & \underline{1}" in latex
 
 
 def test_an_incomplete_run_gets_no_place(cli):
@@ -80,7 +81,7 @@ def test_several_datasets_stand_side_by_side(cli):
     one_pass_result("Both")
     one_pass_result("Both", 30, dataset="other")
     one_pass_result("One", 30)
-    assert cells(cli("score mine other --columns auc").stdout)[-2:] == [
+    assert cells(cli("score mine other --columns auc").stdout)[4:6] == [
         ["Both", "0.952", "0.159"],
         ["One", "0.159", "–"],
     ]
@@ -109,7 +110,7 @@ def test_trackers_are_set_against_each_other_by_attribute_and_by_sequence(cli):
 
 def test_columns_are_checked_and_also_narrow_json(cli):
     one_pass_result("T")
-    context = {"complete", "ranked", "rules", "synthetic", "unannotated_frames"}
+    context = {"complete", "ranked", "rules", "convention", "synthetic", "unannotated_frames"}
     assert cli.row("score mine --columns auc").keys() == {"tracker", "auc", *context}
     assert "no column 'eao' here" in cli.refusal("score mine --columns eao")
 
@@ -155,6 +156,33 @@ def test_a_table_too_big_for_a_page_is_split_and_loses_nothing(cli):
     latex = cli("score mine --by sequence --columns auc --format latex").stdout
     assert latex.count(r"\begin{tabular}") == 4
     assert typeset(latex).count("0.952") == len(names) * len(labels)
+
+
+@needs_tex
+def test_a_two_column_page_with_the_main_table_and_two_plots_has_no_overfull_box(cli):
+    otb_video("Biker", dataset="otb100", images=[])
+    for offset, label in enumerate(["Ours_tiny", "Ours_base", "Baseline"]):
+        one_pass_result(label, offset, "Biker", "otb100")
+    Path("more.csv").write_text("tracker,Venue,Params (M),got10k_test ao\nOurs_base,,92,73.1\n")
+    table = cli(
+        "score lasot otb100 uav123 got10k_test trackingnet --published --top 30 --percent "
+        "--extra more.csv --ours Ours_base --label tab:main --format latex"
+    ).stdout
+    assert table.count(r"\begin{tabular}") == 1
+    cli("plot otb100 --only success,precision --size half-column --format pdf")
+    plots = r"\hfill".join(
+        rf"\includegraphics[width=.49\columnwidth]{{plots/otb100_ope_{name}}}"
+        for name in ("success", "precision")
+    )
+    page = typeset(rf"{table}\begin{{figure}}{plots}\end{{figure}}")
+    for words in ("TrackingNet", "(ours)", "SAMURAI-L", "73.1", "Success on OTB-100"):
+        assert words in page
+
+
+def test_counts_and_speeds_lose_their_three_decimals(cli):
+    vot_video("a", [BOX] * 30, images=None)
+    reset_result("Shaky", fails_at=12, seconds=[0.03] * 30)
+    assert cells(cli("score vot2017 --columns failures,fps").stdout)[3] == ["Shaky", "1", "33.3"]
 
 
 @needs_tex

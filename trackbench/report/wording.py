@@ -5,23 +5,41 @@ from trackbench.scoring.declarations import Metric
 
 ATTRIBUTES = {
     "ARC": "aspect ratio change",
+    "ARV": "aspect ratio variation",
+    "AS": "adversarial samples",
     "BC": "background clutter",
     "CM": "camera motion",
     "DEF": "deformation",
+    "FCM": "fast camera motion",
     "FM": "fast motion",
     "FOC": "full occlusion",
+    "IE": "imaging effects",
+    "INV": "invisibility",
     "IPR": "in-plane rotation",
     "IV": "illumination variation",
+    "LO": "large occlusion",
     "LR": "low resolution",
+    "LT": "long term",
     "MB": "motion blur",
+    "MS": "modality switch",
+    "OB": "object blur",
     "OCC": "occlusion",
+    "OE": "obstruction effects",
+    "OM": "object motion",
     "OPR": "out-of-plane rotation",
     "OV": "out of view",
     "POC": "partial occlusion",
+    "ROT": "rotation",
+    "SO": "small object",
+    "SOA": "similar objects around",
     "SOB": "similar object",
     "SV": "scale variation",
+    "TC": "thermal crossover",
+    "TE": "target effects",
     "VC": "viewpoint change",
+    "WC": "weather conditions",
 }
+OTHER_MEANINGS = {"avist": {"CM": "camouflage"}}
 EXPERIMENTS = {
     "ope": "one-pass evaluation",
     "tre": "temporal robustness evaluation",
@@ -37,6 +55,11 @@ def dataset_name(board: Leaderboard) -> str:
     return (
         benchmark.title if benchmark.title and not benchmark.is_synthetic else board.dataset.title
     )
+
+
+def attribute_names(board: Leaderboard) -> dict[str, str]:
+    """Return what the abbreviations of a dataset's attributes stand for."""
+    return ATTRIBUTES | OTHER_MEANINGS.get(board.dataset.like or board.dataset.name, {})
 
 
 def short_caption(board: Leaderboard) -> str:

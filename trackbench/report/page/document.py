@@ -31,7 +31,7 @@ from trackbench.report.tables.formats import FORMULA
 from trackbench.report.tables.model import Table
 from trackbench.report.tables.options import TableOptions
 from trackbench.report.tables.scores import score_tables
-from trackbench.report.wording import ATTRIBUTES, caption
+from trackbench.report.wording import attribute_names, caption
 
 MOST_THUMBNAILS = 1500  # about 15 MB
 FEW_FAILURES = 5  # More than these are listed on request.
@@ -75,6 +75,7 @@ class Page:
             title=caption(board),
             stem=f"{board.dataset.name}_{board.experiment.name}",
             ours=self.ours,
+            attributes=attribute_names(board),
             styles=self.gallery.lineup.styles,
             plots=plots,
             explanation=self._explanation,
@@ -110,7 +111,7 @@ class Page:
     def _explanation(self, chart: Chart) -> str:
         """Explain the abbreviations in a plot."""
         meanings = {one.heading: one.description for one in self.board.scorer.metrics}
-        meanings |= {"FPS": "frames per second"} | ATTRIBUTES
+        meanings |= {"FPS": "frames per second"} | attribute_names(self.board)
         words = re.findall(r"[\w-]+", chart.legend_title) + [name for name, _ in chart.grid.spokes]
         return " ".join(f"{word}: {meanings[word]}." for word in words if meanings.get(word))
 
@@ -165,5 +166,5 @@ def _template() -> jinja2.Template:
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     known = {"provenance": provenance, "height": HEIGHT, "version": version("trackbench")}
-    known |= {"attributes": ATTRIBUTES, "few_failures": FEW_FAILURES}
+    known |= {"few_failures": FEW_FAILURES}
     return environment.get_template("report.html", globals=known)

@@ -6,7 +6,7 @@ import numpy as np
 
 from trackbench.report.plots.chart import Axis, Chart, Grid
 from trackbench.report.plots.lineup import Lineup, ranked
-from trackbench.report.wording import ATTRIBUTES
+from trackbench.report.wording import attribute_names
 from trackbench.scoring.declarations import CurvePlot
 
 MARKERS_PER_CURVE = 5
@@ -20,7 +20,7 @@ def curves(lineup: Lineup, plot: CurvePlot, attribute: str | None = None) -> Cha
     if attribute:
         count = sum(attribute in sequence.attributes for sequence in board.sequences)
         name += f"_{attribute}"
-        title += f": {ATTRIBUTES.get(attribute, attribute)} ({count})"
+        title += f": {attribute_names(board).get(attribute, attribute)} ({count})"
         parts = {entry.label: entry.parts("attribute") for entry in lineup.entries}
         summaries = {label: one[attribute][1] for label, one in parts.items() if attribute in one}
     summaries = {label: one for label, one in summaries.items() if plot.name in one.curves}

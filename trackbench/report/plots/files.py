@@ -82,7 +82,13 @@ def _png(page: Figure) -> bytes:
     canvas: Any = FigureCanvasAgg(page)
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    image.save(file := io.BytesIO(), "png", compress_level=1, compress_type=zlib.Z_RLE, dpi=(page.dpi, page.dpi))
+    image.save(
+        file := io.BytesIO(),
+        "png",
+        compress_level=1,
+        compress_type=zlib.Z_RLE,
+        dpi=(page.dpi, page.dpi),
+    )
     return file.getvalue()
 
 

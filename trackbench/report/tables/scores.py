@@ -20,7 +20,7 @@ from trackbench.report.tables.formats import WRITERS, render
 from trackbench.report.tables.main_table import main_table
 from trackbench.report.tables.model import Column, Table, plain_column
 from trackbench.report.tables.options import TableOptions
-from trackbench.report.wording import ATTRIBUTES
+from trackbench.report.wording import attribute_names
 
 USUAL = TableOptions()
 
@@ -122,7 +122,7 @@ def _by_part(scores: ScoreRows, by: str, options: TableOptions) -> Iterator[Tabl
             yield replace(table, columns=[plain_column("Sequence", parts), *columns])
             continue
         columns = [
-            Column(part, cells, meaning=ATTRIBUTES.get(part, ""))
+            Column(part, cells, meaning=attribute_names(scores.board).get(part, ""))
             for part, cells in zip(parts, grid, strict=True)
         ]
         sizes = ", ".join(f"{part} {counts[part]}" for part in parts)
