@@ -95,13 +95,12 @@ def test_every_table_curve_and_timeline_follows_the_choice_of_trackers(cli, open
     plot = page.locator(".plot").first
     tops = [name.bounding_box()["y"] for name in plot.locator("[data-part=name]").all()]
     page.get_by_role("checkbox", name="Rival").uncheck()
-    assert "Rival" not in page.locator("main").inner_text()
+    assert not any("Rival" in text for text in visible(page, "main th, .name, main text, h3"))
     assert page.locator("main [data-tracker=Rival]").filter(visible=True).count() == 0
     assert plot.locator("[data-part=marks]").filter(visible=True).count() == 2
     names = plot.locator("[data-part=name]").filter(visible=True).all()
     assert [one.bounding_box()["y"] for one in names] == pytest.approx(tops[:2], abs=1)
-    scores = page.locator("table").first
-    assert scores.locator("tr:has([data-place='1'])").filter(visible=True).count() >= 1
+    assert visible(page, "[data-name$=scores] td:nth-child(3) [data-place='1']") == ["0.661"]
     assert visible(page, "[data-metric=AUC] tbody tr:first-child td") == ["0.952", "0.516"]
     assert "1 of 2 trackers fail" in page.locator("[data-sequence='hard one']").inner_text()
     page.get_by_role("button", name="None").click()

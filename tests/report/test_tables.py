@@ -44,7 +44,7 @@ def test_the_first_three_places_are_marked_and_ties_share_one(cli):
     for label, offset in {"A": 0, "B": 2, "C": 4, "D": 4, "E": 8}.items():
         one_pass_result(label, offset)
     latex = cli("score mine --columns auc --format latex").stdout
-    marks = [line.split(" & ")[1].partition("0")[0] for line in latex.splitlines()[8:13]]
+    marks = [line.split(" & ")[1].partition("0")[0] for line in latex.splitlines()[7:12]]
     assert marks == [r"\textbf{", r"\underline{", r"\textit{", r"\textit{", ""]
     markdown = cli("score mine --columns auc --format markdown").stdout
     assert [row[3].partition("0")[0] for row in cells(markdown)[4:9]] == [
@@ -168,7 +168,7 @@ def test_a_two_column_page_with_the_main_table_and_two_plots_has_no_overfull_box
         "score lasot otb100 uav123 got10k_test trackingnet --published --top 30 --percent "
         "--extra more.csv --ours Ours_base --label tab:main --format latex"
     ).stdout
-    assert table.count(r"\begin{tabular}") == 1
+    assert table.count(r"\toprule") == 1
     cli("plot otb100 --only success,precision --size half-column --format pdf")
     plots = r"\hfill".join(
         rf"\includegraphics[width=.49\columnwidth]{{plots/otb100_ope_{name}}}"

@@ -112,7 +112,7 @@ def table(
     options = TableOptions(
         listed(columns), top, listed(ours), rename or {}, {}, percent, caption, label
     )
-    wanted = Wanted(by, intervals, seed, published, listed(quote), extra, options.ours)
+    wanted = Wanted(by, intervals, seed, published, listed(quote), extra)
     found, details = gather(selection_of(trackers, **stored), listed(dataset), wanted)
     text = render_scores(found, format, replace(options, details=details))
     deliver(diagnostics, *(one.board.diagnostics for one in found))

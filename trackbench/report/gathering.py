@@ -28,7 +28,6 @@ class Wanted:
     published: bool = False
     quote: tuple[str, ...] = ()
     extra: str | Path | None = None
-    ours: tuple[str, ...] = ()
 
     @property
     def quotes_papers(self) -> bool:
@@ -46,7 +45,7 @@ def gather(
     if wanted.quotes_papers:
         offered = published_quotes(boards, wanted.quote)
     for number, board in enumerate(boards):
-        given = extra.quotes(board, {*labels, *wanted.ours})
+        given = extra.quotes(board, labels)
         if selection.labels:
             given = [one for one in given if not one.is_own or one.tracker in selection.labels]
         offered[number] = _merged(offered[number], given)

@@ -1,5 +1,6 @@
 """Tables in LaTeX. They need booktabs and no other package."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -31,8 +32,10 @@ SETTINGS = (
     (r"\scriptsize\setlength{\tabcolsep}{3pt}", 4, 6),
     (r"\scriptsize\setlength{\tabcolsep}{2pt}", 4, 4),
 )
+# For a main table that would otherwise be split. Its columns spread over the width that there is.
+SPREAD = (r"\scriptsize\setlength{\tabcolsep}{1pt}", 4, 2)
 # Upper bounds in Computer Modern, in widths of a digit. Other letters count as one of 1.12.
-WIDTHS = {" .,:;il[]'|": 0.62, "fjrt()-": 0.8, "0123456789acegosz–*†": 1, "mwMW%&@#+=<>−": 1.9}
+WIDTHS = {" .,:;il[]'|": 0.62, "fjrt()-": 0.8, "0123456789acegosz–*†": 1, "MW%&@#+=<>−": 1.9, "mw": 1.65}
 CAPITAL_WIDTH, BOLD_WIDTH = 1.52, 1.15
 PAGE_ROWS = 45
 
@@ -67,7 +70,7 @@ def _float(table: Table) -> str:
         for commands, digit, gap in SETTINGS[:most]
         if _width(table.columns, digit, gap) <= room
     )
-    environment, commands = next(fitting, ("table*", SETTINGS[-1][0]))
+    environment, commands = next(fitting, ("table*", SPREAD[0]))
     caption = escaped(table.title) + ("" if table.title.endswith((".", "?", "!")) else ".")
     label = rf"\label{{{table.label}}}" if table.label else ""
     notes = " ".join([*([KEY] if table.has_places else []), *map(escaped, table.footnotes)])
@@ -77,17 +80,20 @@ def _float(table: Table) -> str:
     alignment = "".join(
         "l" if column.is_text else "c" if column.group else "r" for column in table.columns
     )
+    grid, shape = "tabular", f"{{{alignment}}}"
+    if commands == SPREAD[0]:
+        grid, shape = "tabular*", rf"{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{alignment}}}"
     return "\n".join(
         [
             rf"\begin{{{environment}}}",
             rf"\caption{{{caption}}}{label}",
             rf"\smallskip\centering{commands}",
-            rf"\begin{{tabular}}{{{alignment}}}",
+            rf"\begin{{{grid}}}{shape}",
             r"\toprule",
             *_group_headings(table.columns),
             _line([_heading(column) for column in table.columns]),
             *(r"\midrule", *body, r"\bottomrule"),
-            r"\end{tabular}",
+            rf"\end{{{grid}}}",
             *([rf"\par\smallskip\raggedright\footnotesize{{}}{notes}"] if notes else []),
             rf"\end{{{environment}}}",
         ]
@@ -108,7 +114,14 @@ def _group_headings(columns: list[Column]) -> list[str]:
 def _heading(column: Column) -> str:
     if column.group and column.heading in SUBSCRIPTED:
         return SUBSCRIPTED[column.heading]
+    if len(lines := _heading_lines(column)) > 1:
+        return r"\shortstack{" + r"\\".join(map(escaped, lines)) + "}"
     return escaped(column.heading)
+
+
+def _heading_lines(column: Column) -> list[str]:
+    """Put a unit, as in `Params (M)`, on a line of its own."""
+    return [column.heading] if column.tracker else re.split(r" (?=\(\w+\)$)", column.heading)
 
 
 def _emphasised(cell: Cell) -> str:
@@ -124,7 +137,8 @@ def _line(cells: list[str]) -> str:
 
 def _page_widths(columns: list[Column]) -> Iterator[list[Column]]:
     """Yield as many columns at a time as fit, each time with the first. Groups stay whole."""
-    (names, *others), (_, digit, gap) = columns, SETTINGS[-1]
+    names, *others = columns
+    _, digit, gap = SPREAD if any(column.group for column in columns) else SETTINGS[-1]
     page = [names]
     for group, members in groupby(others, lambda column: column.group):
         together = list(members)
@@ -147,7 +161,8 @@ def _width(columns: list[Column], digit: float, gap: float) -> float:
 
 
 def _widest(column: Column) -> float:
-    heading = _digits(column.heading) * (0.85 if _heading(column).endswith("$") else 1)
+    heading = max(map(_digits, _heading_lines(column)))
+    heading *= 0.8 if _heading(column).endswith("$") else 1  # Subscripts are smaller.
     cells = (
         _digits(cell.text) * (BOLD_WIDTH if cell.is_bold or cell.place == 1 else 1)
         + _digits(cell.suffix)

@@ -113,7 +113,7 @@ def _by_part(scores: ScoreRows, by: str, options: TableOptions) -> Iterator[Tabl
             figure_cells([found.get((one, part), {}) for one in trackers], written, options)
             for part in parts
         ]
-        table = Table(f"{title}: {metric.heading} by {by}", [], footnotes, metric=metric)
+        table = Table(f"{title}: {metric.heading} by {by}", [], footnotes, metric=written)
         if by == "sequence":  # There are too many of them for columns.
             columns = [
                 Column(name.text, list(cells), tracker=name.tracker)
