@@ -16,7 +16,7 @@ CONVENTIONS = ("official", "pytracking", "pytracking-fork", "pysot")
 def annotate(dataset, truth, absent=(0, 0)):
     root = Path("datasets", dataset)
     files = {
-        "otb100": "a-1/groundtruth_rect.txt",
+        "dtb70": "a-1/groundtruth_rect.txt",
         "uav123": "anno/UAV123/a-1.txt",
         "nfs30": "anno/nfs_a-1.txt",
         "avist": "anno/a-1.txt",
@@ -40,8 +40,8 @@ def second_frame(cli, dataset, convention):
 @pytest.mark.parametrize(
     ("dataset", "truth", "is_absent", "counts"),
     [
-        ("otb100", ON_EDGE, False, "-++ --+ +++ +++"),
-        ("otb100", ZEROS, False, "-++ --+ --+ -++"),
+        ("dtb70", ON_EDGE, False, "-++ --+ +++ +++"),
+        ("dtb70", ZEROS, False, "-++ --+ --+ -++"),
         ("uav123", [np.nan] * 4, False, "-++ -++ -++ -++"),
         ("nfs30", ON_EDGE, False, "-++ --+ +++ +++"),
         ("tnl2k", ON_EDGE, False, "-++ --+ +++ +++"),
@@ -64,37 +64,37 @@ def test_the_further_metrics_on_boxes_that_are_easy_to_check(cli):
     write_rows("results/mine/T/a.txt", narrower)
     row = cli.row("score mine")
     assert (row["op50"], row["op75"], row["mean_overlap"]) == pytest.approx((0.75, 0.5, 0.7))
-    assert cli.row("score mine --like otb100")["mean_overlap"] == pytest.approx(0.7)
+    assert cli.row("score mine --like dtb70")["mean_overlap"] == pytest.approx(0.7)
     write_rows("results/mine/T/a.txt", [BOX, *[(12.1, 10, 20, 20)] * 4])  # 0.105 of the width
     assert cli.row("score mine")["normalised_precision_auc"] == pytest.approx((1 + 3 * 40 / 51) / 4)
 
 
 def test_pysot_neither_repairs_nor_overwrites_the_first_box(cli):
-    annotate("otb100", [BOX] * 2)
-    write_rows("results/otb100/T/a-1.txt", [(10, 10, 16, 20), ZEROS])
-    overlaps = [cli.row("score otb100 --convention", one)["mean_overlap"] for one in CONVENTIONS]
+    annotate("dtb70", [BOX] * 2)
+    write_rows("results/dtb70/T/a-1.txt", [(10, 10, 16, 20), ZEROS])
+    overlaps = [cli.row("score dtb70 --convention", one)["mean_overlap"] for one in CONVENTIONS]
     assert overlaps == pytest.approx([0.9, 0.9, 0.9, 0.4])
 
 
 @pytest.mark.parametrize("box", [[np.nan] * 4, (10, 10, -5, 5)])
 def test_pytracking_has_no_score_for_nan_or_a_negative_size(cli, box):
-    annotate("otb100", [BOX, ON_EDGE])
-    write_rows("results/otb100/T/a-1.txt", [BOX, box])
-    assert "frame 2 of a-1" in cli.refusal("score otb100 --convention pytracking")
-    cli("score otb100")
+    annotate("dtb70", [BOX, ON_EDGE])
+    write_rows("results/dtb70/T/a-1.txt", [BOX, box])
+    assert "frame 2 of a-1" in cli.refusal("score dtb70 --convention pytracking")
+    cli("score dtb70")
 
 
 def test_pytracking_cuts_and_pads_with_a_note_but_does_not_pad_on_lasot(cli):
-    for dataset in ("otb100", "lasot"):
+    for dataset in ("dtb70", "lasot"):
         annotate(dataset, [(90, 90, 20, 20)] * 4, [0] * 4)
         for label, rows in {"long": 5, "short": 3}.items():
             write_rows(f"results/{dataset}/{label}/a-1.txt", [(90, 90, 20, 20)] * rows)
-    command = "score otb100 --convention pytracking"
+    command = "score dtb70 --convention pytracking"
     assert [row["precision"] for row in cli.rows(command)] == [1, 0.75]
     assert "a-1.txt: too few rows" in cli(command).stderr
     assert "a-1.txt: too many rows" in cli(command).stderr
     assert "has 3 rows" in cli.refusal("score lasot --convention pytracking")
-    assert "has 5 rows" in cli.refusal("score otb100 --convention pysot")
+    assert "has 5 rows" in cli.refusal("score dtb70 --convention pysot")
 
 
 def test_trackingnet_scores_what_is_missing_as_its_server_does_but_packs_none_of_it(cli):

@@ -109,7 +109,7 @@ def test_the_real_time_loop_retraces_the_challenges_own_runs(reference):
     differing = []
     for real in dataset.sequences:
         (published,) = stored.runs(real)
-        sequence = Sequence(real.name, real.truth, NumberedFrames(), stated_size=real.size)
+        sequence = Sequence(real.name, real.truth, NumberedFrames((1, 1)), stated_size=real.size)
         ours = Replay(published).run(Job(sequence, realtime))
         if not np.array_equal(ours.codes, published.codes):
             differing.append(real.name)

@@ -1,5 +1,6 @@
 """NfS as it is downloaded, `<sequence>/30/<sequence>.txt`, and in pytracking's form."""
 
+import math
 import re
 from functools import partial
 from pathlib import Path
@@ -42,8 +43,10 @@ def _load(path: Path, fps: int) -> Sequence:
 
 def _has_every_row(path: Path, rows: int, images: int) -> bool:
     """Tell whether a file under `30/` holds the rows of 240 FPS, by the images or by that file."""
-    if images:
-        return round(rows / images) in (STRIDE - 1, STRIDE, STRIDE + 1)
+    if images and abs(rows - images) <= 1:
+        return False
+    if images and abs(math.ceil(rows / STRIDE) - images) <= 1:
+        return True
     fast = path.parents[1] / "240" / path.name
     return fast.is_file() and 2 * rows > len(_read_boxes(fast))
 

@@ -72,7 +72,7 @@ def labels_in(dataset: Dataset, results: Path, wanted: Iterable[str] = ()) -> li
 
 
 def loose_files(dataset: Dataset, results: Path) -> list[str]:
-    """Return a note on any result files that lie among the labels' folders, and so have no label."""
+    """Return a note on result files that lie among the labels' folders, and have no label."""
     root, names = dataset.result_folders(results)[0], dataset.names
     files = [file for file in sequence_entries(root, names) if not tracker_of(file, names)]
     if loose := [file for file in files if (root / file).is_file()]:

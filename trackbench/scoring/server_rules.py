@@ -7,7 +7,7 @@ import numpy as np
 
 from trackbench.core.regions import Regions, enclosing_boxes, shifted
 from trackbench.core.sequence import Sequence
-from trackbench.core.trajectory import Code, Trajectory
+from trackbench.core.trajectory import Trajectory
 from trackbench.scoring.one_pass import FrameScores, OtbScorer
 from trackbench.scoring.one_pass_metrics import ALL_PLOTS, share, showing
 from trackbench.scoring.summary import Curve, Summary
@@ -62,7 +62,7 @@ class TrackingNetScorer(OtbScorer):
             replace(metric, description=AREAS.get(metric.name, metric.description))
             for metric in showing("auc", "precision", "normalised_precision")
         ),
-        replace(share("coverage", "Coverage", "the share of rows with a box"), is_usual=False),
+        replace(share("coverage", "Coverage", "the share of all frames with a box"), is_usual=False),
     )
     plots = ALL_PLOTS
     repairs_empty_boxes = False
@@ -72,12 +72,9 @@ class TrackingNetScorer(OtbScorer):
     normalised_thresholds = np.linspace(0, 0.5, 21)
 
     def measure(self, sequence: Sequence, runs: list[Trajectory]) -> FrameScores:
-        # Coverage counts the rows that a file has, and the first one is always the truth.
-        later = np.vstack(
-            [enclosing_boxes(r.regions[1:][r.codes[1:] != Code.SKIPPED]) for r in runs]
-        )
+        later = np.vstack([enclosing_boxes(run.regions[1:]) for run in runs])
         answered = np.count_nonzero(shifted(later, sequence.origin).sum(axis=1) > 0)
-        coverage = (len(runs) + answered) / (len(runs) + len(later))
+        coverage = (len(runs) + answered) / (len(runs) + len(later))  # The first box is the truth.
         return replace(super().measure(sequence, runs), coverage=float(coverage))
 
     def _adjusted(self, boxes: Regions, sequence: Sequence) -> Regions:
@@ -90,5 +87,5 @@ class TrackingNetScorer(OtbScorer):
             "precision": areas["precision"],
             "normalised_precision": areas["normalised_precision"],
             "normalised_precision_auc": areas["normalised_precision"],
-            "coverage": np.mean([one.coverage for one in measures]),
+            "coverage": np.average([m.coverage for m in measures], weights=[*map(len, measures)]),
         }
