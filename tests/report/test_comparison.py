@@ -16,7 +16,8 @@ def results():
 
 
 def test_the_sequence_that_makes_the_difference_comes_first(cli):
-    auc, precision, *sequences = cli.rows("compare mine A B")
+    auc, precision, *others = cli.rows("compare mine A B")
+    sequences = [row for row in others if row["sequence"]]
     assert (auc["metric"], precision["metric"]) == ("auc", "precision")
     assert auc["ci_low"] < auc["difference"] == auc["a"] - auc["b"] < auc["ci_high"]
     assert (auc["p_value"], precision["p_value"]) == (2 / 2**8, 1)

@@ -99,6 +99,7 @@ def test_the_top_rows_are_kept_with_ours(cli):
     [
         "tracker,got10k_test ao\nmine,0.731\n",
         "\ufeffMy table\r\n\r\nMethod;GOT-10k AO\r\n;\r\nMine;73,1\r\n",
+        "tracker,Got10k Test AO,GOT-10k val AO\nMine,73.1,50\n",
         "Tracker\tgot10k_test/ao (%)\n Mine \t73.1\nOther\t-\n",
         'tracker, got10k_test:ao,\n"Mine", 73.1 %,\n',
     ],

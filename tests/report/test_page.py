@@ -17,6 +17,7 @@ from builders import (
     otb_video,
     reset_result,
     vot_video,
+    write_images,
     write_rows,
 )
 
@@ -93,13 +94,12 @@ def test_every_table_curve_and_timeline_follows_the_choice_of_trackers(cli, open
     cli("report mine")
     page = opened()
     plot = page.locator(".plot").first
-    tops = [name.bounding_box()["y"] for name in plot.locator("[data-part=name]").all()]
     page.get_by_role("checkbox", name="Rival").uncheck()
     assert not any("Rival" in text for text in visible(page, "main th, .name, main text, h3"))
     assert page.locator("main [data-tracker=Rival]").filter(visible=True).count() == 0
     assert plot.locator("[data-part=marks]").filter(visible=True).count() == 2
-    names = plot.locator("[data-part=name]").filter(visible=True).all()
-    assert [one.bounding_box()["y"] for one in names] == pytest.approx(tops[:2], abs=1)
+    third = plot.locator("[data-part=name][data-tracker=Third]")
+    assert third.get_attribute("transform").startswith("translate(0 -1")  # It moves up a line.
     assert visible(page, "[data-name$=scores] td:nth-child(3) [data-place='1']") == ["0.661"]
     assert visible(page, "[data-metric=AUC] tbody tr:first-child td") == ["0.952", "0.516"]
     assert "1 of 2 trackers fail" in page.locator("[data-sequence='hard one']").inner_text()
@@ -328,3 +328,27 @@ def test_it_overwrites_only_a_web_page(cli):
     before = result.read_text()
     assert "must end in .html" in cli.refusal("report mine --out", result)
     assert result.read_text() == before
+
+
+def test_each_of_several_objects_has_its_timeline_and_picture(cli, opened):
+    folder = Path("datasets/vots2023/a")
+    write_images(folder / "color", range(1, 5), "{:08d}.png")
+    write_rows(folder / "groundtruth_cat.txt", ["m10,10,4,4,0,16"] * 4)
+    write_rows(folder / "groundtruth_dog.txt", ["m30,10,4,4,0,16"] * 2 + ["m50,10,4,4,0,16"] * 2)
+    cli("run --tracker static --dataset vots2023 --in-process")
+    cli("report vots2023")
+    page = opened()
+    assert visible(page, ".name") == ["static, object cat", "static, object dog"]
+    assert visible(page, ".failures") == ["No failure", "Fails on frame 3"]
+    assert page.get_by_alt_text("static on frame 3").count() == 1
+    assert trackbench.per_frame("vots2023").query("failure")["target"].tolist() == ["dog"]
+
+
+def test_failures_of_runs_from_other_anchors_are_listed_by_their_frames(cli):
+    vot_video("a", [BOX] * 20 + [(40, 10, 20, 20)] * 20, dataset="vot2020")
+    write_rows("datasets/vot2020/a/anchor.value", [1] + [0] * 38 + [-1])
+    cli("run --tracker static --dataset vot2020 --in-process")
+    cli("report vot2020")
+    text = Path("report.html").read_text()
+    assert "Fails on frame 21 and in other runs" in text
+    assert "Run 2, back from frame 40: frame 20<" in text

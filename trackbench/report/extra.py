@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from trackbench.catalogue.benchmarks import BENCHMARKS
@@ -19,8 +20,7 @@ from trackbench.scoring.declarations import Metric
 NAME_HEADINGS = ("tracker", "method", "name")
 BLANKS = ("", "-", "--", "–", "—", "n/a", "na", "nan")
 FIGURE = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(%?)")
-HEADING = re.compile(r"(.+?)\s*[\s:/]\s*(.+?)\s*(\(%\)|%)?")
-MOST_ROWS = 10_000
+MOST_ROWS, MOST_COLUMNS, MOST_WORDS = 2000, 200, 8
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,22 @@ class ExtraFile:
         return any(self.columns[one] for one in self._headings_of(dataset))
 
     def details(self, boards: list[Leaderboard]) -> dict[str, Mapping[str, str]]:
-        """Return the columns that hold no benchmark's figures."""
+        """Return the columns that hold no benchmark's figures, by the `spelling` of trackers."""
         datasets = {*BENCHMARKS, *(board.dataset.name for board in boards)}
         figures = {heading for name in datasets for heading in self._headings_of(name)}
         scores = [one for board in boards for one in board.scorer.metrics if one.is_score]
         for heading in self.columns.keys() - figures:
-            if _metric_named(re.split(r"[\s:/]", heading.removesuffix("(%)").strip())[-1], scores):
+            if _metric_named(_words(heading)[-1], scores):
                 example = f"{boards[0].dataset.name} {boards[0].primary_metric.name}"
                 raise TrackbenchError(
                     f"{self.path}: the column {heading!r} names no known dataset; head it like "
                     f"{example!r}"
                 )
-        return {heading: one for heading, one in self.columns.items() if heading not in figures}
+        return {
+            heading: {spelling(tracker): text for tracker, text in cells.items()}
+            for heading, cells in self.columns.items()
+            if heading not in figures
+        }
 
     def quotes(self, board: Leaderboard, labels: Collection[str]) -> list[Quote]:
         """Return the figures for a leaderboard. `labels` are the user's own trackers."""
@@ -83,12 +87,16 @@ class ExtraFile:
     def _headings_of(self, dataset: str) -> dict[str, str]:
         """Return the headings that begin with a dataset's name or title, with the rest of each."""
         title = BENCHMARKS[dataset].title if dataset in BENCHMARKS else dataset
-        names = {spelling(dataset), spelling(title)}
-        return {
-            heading: match[2]
-            for heading in self.columns
-            if (match := HEADING.fullmatch(heading)) and spelling(match[1]) in names
-        }
+        names, found = {spelling(dataset), spelling(title)}, {}
+        for heading in self.columns:
+            words = _words(heading)
+            for count in range(len(words) - 1, 0, -1):  # `lasot ext auc` is not LaSOT's.
+                start = spelling(" ".join(words[:count]))
+                if start in names:
+                    found[heading] = " ".join(words[count:])
+                if start in names or start in _benchmark_spellings():
+                    break
+        return found
 
     def _figures(self, heading: str, metric: Metric) -> dict[str, float]:
         """Read a column. Its shares are percentages if they say so, or if all are above 1."""
@@ -124,15 +132,19 @@ def read_extra(path: Path) -> ExtraFile:
     (header_line, headings), *rows = _rows(path, text)
     at = next(at for at, heading in enumerate(headings) if heading.lower() in NAME_HEADINGS)
     named = [heading.lower() for heading in headings if heading]
+    if len(named) > MOST_COLUMNS:
+        raise TrackbenchError(f"{path} is past the limit of {MOST_COLUMNS} columns")
     if len(set(named)) < len(named):
         raise bad_line(path, header_line, "two columns have the same heading")
     lines: dict[str, int] = {}
+    seen: dict[str, int] = {}
     columns: dict[str, dict[str, str]] = {heading: {} for heading in headings if heading}
     for line, cells in rows:
         if not (tracker := "".join(cells[at : at + 1])):
             raise bad_line(path, line, "the row names no tracker")
-        if lines.setdefault(tracker, line) != line:
-            raise bad_line(path, line, f"{tracker} has a row already, on line {lines[tracker]}")
+        if (first := seen.setdefault(spelling(tracker), line)) != line:
+            raise bad_line(path, line, f"{tracker} has a row already, on line {first}")
+        lines[tracker] = line
         if any(cells[len(headings) :]):
             raise bad_line(path, line, "there are more cells than headings; quote any with a comma")
         for heading, cell in zip(headings, cells, strict=False):
@@ -161,6 +173,15 @@ def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
         if rows:
             return rows
     raise TrackbenchError(f"{path} needs a header such as: tracker,Venue,got10k_test ao")
+
+
+def _words(heading: str) -> list[str]:
+    return re.split(r"[\s:/]+", re.sub(r"\s*\(?%\)?$", "", heading), maxsplit=MOST_WORDS)
+
+
+@cache
+def _benchmark_spellings() -> set[str]:
+    return {spelling(word) for name, one in BENCHMARKS.items() for word in (name, one.title)}
 
 
 def _metric_named(words: str, metrics: Collection[Metric]) -> Metric | None:

@@ -69,8 +69,11 @@ class ScoreRows:
         return [row for row in rows if self.shown is None or self.key(row) in self.shown]
 
     def key(self, row: Row) -> RowKey:
-        is_own = any(one.is_own and one.tracker == row["tracker"] for one in self.quotes or ())
-        return RowKey(row["tracker"], bool(row.get("quoted")) and not is_own)
+        return RowKey(row["tracker"], bool(row.get("quoted")) and row["tracker"] not in self._own)
+
+    @cached_property
+    def _own(self) -> set[str]:
+        return {quote.tracker for quote in self.quotes or () if quote.is_own}
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:

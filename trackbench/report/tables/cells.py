@@ -69,9 +69,7 @@ def detail_columns(trackers: list[str], options: TableOptions) -> list[Column]:
 
 
 def detail(heading: str, tracker: str, options: TableOptions) -> str | None:
-    cells = options.details[heading]
-    alike = (text for name, text in cells.items() if spelling(name) == spelling(tracker))
-    return cells.get(tracker) or next(alike, None)
+    return options.details[heading].get(spelling(tracker))
 
 
 def figure_columns(

@@ -13,7 +13,9 @@ def comparison_tables(comparison: Comparison, top: int, options: TableOptions) -
 
 
 def _overall(comparison: Comparison, options: TableOptions) -> Table:
-    board, rows, (a, b) = comparison.board, comparison.overall, comparison.labels
+    board, (a, b) = comparison.board, comparison.labels
+    shown = {one.name for one in board.scorer.metrics if one.is_usual or one == comparison.metric}
+    rows = [row for row in comparison.overall if row["metric"] in shown]
     gaps = [Cell(row["difference"], bracketed(row["ci_low"], row["ci_high"])) for row in rows]
     chances = [Cell("< 0.001" if row["p_value"] < 0.001 else row["p_value"]) for row in rows]
     columns = [

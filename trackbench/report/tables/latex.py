@@ -35,7 +35,13 @@ SETTINGS = (
 # For a main table that would otherwise be split. Its columns spread over the width that there is.
 SPREAD = (r"\scriptsize\setlength{\tabcolsep}{1pt}", 4, 2)
 # Upper bounds in Computer Modern, in widths of a digit. Other letters count as one of 1.12.
-WIDTHS = {" .,:;il[]'|": 0.62, "fjrt()-": 0.8, "0123456789acegosz–*†": 1, "MW%&@#+=<>−": 1.9, "mw": 1.65}
+WIDTHS = {
+    " .,:;il[]'|": 0.62,
+    "fjrt()-": 0.8,
+    "0123456789acegosz–*†": 1,
+    "MW%&@#+=<>−": 1.9,
+    "mw": 1.65,
+}
 CAPITAL_WIDTH, BOLD_WIDTH = 1.52, 1.15
 PAGE_ROWS = 45
 

@@ -16,7 +16,8 @@ class TableOptions:
         top: Show only so many of the first rows, and ours.
         ours: The labels to mark as the authors' own.
         names: What to call trackers.
-        details: Further columns of text by their headings, each with its cells by tracker.
+        details: Further columns of text by their headings, each with its cells by the `spelling`
+            of their trackers.
         label: For LaTeX's `\\ref`.
         has_proper_names: Titles have the names that papers use, and not those that one types.
         has_paper_headings: A metric may go by its `paper_heading`.
