@@ -161,6 +161,26 @@ def test_a_frame_that_the_tracker_keeps_stays_as_it_was(cli, plugin, environment
     assert sums.tolist() == [3, 6, 10, 15]
 
 
+def test_init_gets_what_it_names_and_settings_keep_their_types(plugin, environment):
+    source = """
+        import json
+
+        class T:
+            def __init__(self, out, sizes):
+                self.out, self.sizes = out, sizes
+
+            def init(self, image, box, image_file, sequence_name):
+                self.out.write_text(json.dumps([image_file, sequence_name, self.sizes.tolist()]))
+
+            def update(self, image):
+                return None
+    """
+    first = otb_video("a").absolute() / "img/0001.png"
+    settings = {"out": Path("got.json"), "sizes": np.arange(2)}
+    trackbench.run(plugin(source), "mine", settings=settings, python=environment)
+    assert json.loads(Path("got.json").read_text()) == [str(first), "a", [0, 1]]
+
+
 def test_passing_frames_is_not_timed(cli, project, environment, monkeypatch):
     share = ProxyTracker._share
     monkeypatch.setattr(ProxyTracker, "_share", lambda *given: time.sleep(0.2) or share(*given))

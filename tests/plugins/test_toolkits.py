@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from builders import BOX, otb_video, trajectories, vot_video, write
+from trackbench.plugins.config import TrackerConfig
+from trackbench.plugins.portable.loaded import LoadedTracker
 
 PAGE = Path(__file__).parents[2] / "docs/plugins.md"
 GOT10K = """
@@ -117,6 +119,15 @@ def test_colours_and_confidence_pass_through_the_adapter(cli, plugin, source, an
     assert Path(f"{stem}_confidence.value").read_text().split() == ["0.25"]
 
 
+def test_converting_an_image_is_not_timed(plugin, monkeypatch):
+    clock = [0.0]
+    tracker = LoadedTracker(TrackerConfig(plugin(PYSOT)).plan(), clock=lambda: clock[0])
+    monkeypatch.setattr(np, "stack", lambda *given, **more: clock.insert(0, len(clock)) or image)
+    image = np.zeros((48, 64, 3), dtype=np.uint8)
+    assert tracker.init(image, BOX, {}, None) == tracker.update(image, None)[1] == 0
+    assert len(clock) == 3
+
+
 def test_a_loop_that_cannot_be_tried_is_not_guessed_at_in_silence(cli, plugin, capfd):
     red_video()
     cli("run --dataset mine --tracker", plugin(SOURCES["got10k"] + OWN_LOOP.format(read="1 / 0")))
@@ -155,6 +166,30 @@ def test_only_a_run_that_read_the_sentence_is_marked(cli, plugin, environment, s
     source += "\n    def check(*given): assert given == ('a', 'a grey square')"
     table = cli("run --dataset mine --tracker", plugin(source), "--python", environment).stdout
     assert ("T (language)" in table) == is_marked
+
+
+@pytest.mark.parametrize(
+    ("truth", "stored"),
+    [
+        ("10,10,20,20", "1.0000,1.0000,9.0000,9.0000"),
+        ("30,10,50,30,30,45,10,30", "2.0000,0.0000,4.0000,2.0000,2.0000,4.0000,0.0000,2.0000"),
+        ("m10,12,3,2,0,2,1,3", "m3,2,1,1,0,1"),
+    ],
+)
+def test_siammasks_reply_is_read_in_the_form_of_the_annotations(cli, plugin, truth, stored):
+    source = """
+        import numpy as np
+
+        class T:
+            init = lambda self, image, box: None
+
+            def track(self, image):
+                mask = np.pad([[0.9]], [(2, 45), (3, 60)])
+                return {"bbox": [1, 1, 9, 9], "polygon": [2, 0, 4, 2, 2, 4, 0, 2], "mask": mask}
+    """
+    write(vot_video("a", [BOX] * 2, "mine") / "groundtruth.txt", f"{truth}\n" * 2)
+    cli("run --dataset mine --experiment vots --in-process --tracker", plugin(source))
+    assert [text.split() for text in trajectories("results").values()] == [["1", stored]]
 
 
 def test_a_tracker_that_segments_gets_and_gives_masks(cli, plugin, environment):

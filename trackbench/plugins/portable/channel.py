@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import faulthandler
 import fcntl
+import importlib
 import io
 import mmap
 import operator
 import os
+import pathlib
 import pickle
 import select
 import signal
@@ -24,13 +26,20 @@ EAGER_SECONDS = 0.0002  # Falling asleep and being woken costs more than a very 
 
 
 class _Pickler(pickle.Pickler):
-    """Writes arrays so that any numpy can read them. Those that numpy 2 pickles need numpy 2."""
+    """Writes arrays and paths so that older releases can read them.
+
+    Left to themselves, they name modules that only numpy 2 or Python 3.13 has.
+    """
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, (np.number, np.bool_)):
             return operator.getitem, (np.asarray(value), ())
         if type(value) is np.ndarray and value.dtype.kind in "biuf":
             return np.ndarray, (value.shape, value.dtype.str, bytearray(value.tobytes()))
+        if isinstance(value, pathlib.Path):
+            return operator.methodcaller("Path", str(value)), (pathlib,)
+        if value is pathlib:
+            return importlib.import_module, ("pathlib",)
         return NotImplemented
 
 

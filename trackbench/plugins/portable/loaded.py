@@ -69,6 +69,7 @@ class LoadedTracker:
         taken = {name: value for name, value in offers.items() if name in self._init_parameters}
         if hasattr(self._tracker, "before_init"):
             self._guarded(self._tracker.before_init)
+        image = self._converted(image)
         arguments = (image, region) if slot is None else (image, region, slot)
         _, seconds = self._timed(lambda: self._tracker.init(*arguments, **taken))
         # An adapter takes the sentence on its tracker's behalf, and says whether that read it.
@@ -79,8 +80,8 @@ class LoadedTracker:
     def update(self, image: Any, image_file: str | None) -> tuple[Prediction, float]:
         """Return the prediction for the next image, and the seconds until it was ready."""
         first = self._first_regions.pop(None, None)
-        taken = {"image_file": image_file} if self.wants_files else {}
-        shape = image.shape
+        taken = {"image_file": image_file} if self._updates_with_file else {}
+        shape, image = image.shape, self._converted(image)
         return self._timed(lambda: read_reply(self._tracker.update(image, **taken), first, shape))
 
     def update_slots(self, images: Mapping[int, Any]) -> tuple[dict[int, Prediction], float]:
@@ -167,8 +168,15 @@ class LoadedTracker:
         self._is_used_up = False
         self.wants_polygon = bool(getattr(self._tracker, "wants_polygon", False))
         self.wants_mask = bool(getattr(self._tracker, "wants_mask", False))
-        self.wants_files = "image_file" in list(parameters_of(self._tracker.update))[1:]
+        self._updates_with_file = "image_file" in list(parameters_of(self._tracker.update))[1:]
+        self.wants_files = self._updates_with_file or "image_file" in self._init_parameters
         libraries.wait_for_gpu(self._device)
+
+    def _converted(self, image: Any) -> Any:
+        """Return an image as an adapter wants it. A tracker's own loop would not time that."""
+        if self._tracker is not self._built and hasattr(self._tracker, "convert"):
+            return self._guarded(partial(self._tracker.convert, image))
+        return image
 
     def _attribute(self, name: str, default: Any) -> Any:
         """Return an optional attribute of the adapter, or else of the tracker inside it."""

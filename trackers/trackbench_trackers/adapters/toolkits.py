@@ -39,7 +39,7 @@ class Got10k:
 
     def __init__(self, tracker: Any) -> None:
         self._tracker = tracker
-        self._convert = _converter_like(_image_from_own_loop(tracker))
+        self.convert = _converter_like(_image_from_own_loop(tracker))
         self.deterministic = getattr(tracker, "is_deterministic", False)
 
     @staticmethod
@@ -48,14 +48,14 @@ class Got10k:
         return _has(tracker, "name", "is_deterministic", "init", "update")
 
     def init(
-        self, image: Image, box: Box, sequence_name: str = "", sentence: str | None = None
+        self, image: Any, box: Box, sequence_name: str = "", sentence: str | None = None
     ) -> None:
         asked = _named_by(self._tracker.init, sequence_name=sequence_name, sentence=sentence)
         self.used_language = asked.get("sentence") is not None
-        self._tracker.init(self._convert(image), np.array(box), **asked)
+        self._tracker.init(image, np.array(box), **asked)
 
-    def update(self, image: Image) -> Reply:
-        reply: Reply = self._tracker.update(self._convert(image))
+    def update(self, image: Any) -> Reply:
+        reply: Reply = self._tracker.update(image)
         return reply
 
 
@@ -74,6 +74,9 @@ class Pysot:
     def fits(tracker: object) -> bool:
         return _has(tracker, "init", "track") and not _has(tracker, "update")
 
+    def convert(self, image: Image) -> Image:
+        return _as_bgr(image)
+
     def init(
         self,
         image: Image,
@@ -86,10 +89,10 @@ class Pysot:
         self._has_polygons, self._has_masks = has_polygons, has_masks
         asked = _named_by(self._tracker.init, sequence_name=sequence_name, sentence=sentence)
         self.used_language = asked.get("sentence") is not None
-        self._tracker.init(_as_bgr(image), list(box), **asked)
+        self._tracker.init(image, list(box), **asked)
 
     def update(self, image: Image) -> Reply:
-        outputs = self._tracker.track(_as_bgr(image))
+        outputs = self._tracker.track(image)
         if self._has_masks and np.shape(outputs.get("mask")) == image.shape[:2]:
             return _reply(outputs["mask"] > self._mask_threshold, outputs)
         if self._has_polygons and "polygon" in outputs:
