@@ -7,6 +7,7 @@ folder with `datasets` and `results` in it, and whatever a peer needs beside the
 """
 
 import shutil
+import subprocess
 import sys
 import tarfile
 from itertools import cycle
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import peers
 
 import trackbench
 from trackbench.cli import main as command_line
@@ -38,6 +40,14 @@ VOT_FIVE = ["ECO", "SiamFC", "SiamRPN", "SiamVGG", "Staple"]
 def link(path: str | Path, target: str | Path) -> None:
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).symlink_to(Path(target).absolute())
+
+
+def run_earlier(tracker: str, dataset: str, folder: str, *options: str) -> None:
+    """Store results with the earlier release, since it cannot read today's."""
+    python = peers.earlier_release()
+    command = ["env", "-u", "PYTHONPATH", python, python.with_name("trackbench"), "run"]
+    command += ["--tracker", tracker, "--dataset", dataset, "--data", "datasets", *options]
+    subprocess.run(command, cwd=folder, check=True)
 
 
 def as_otb(name: str, data: Path, out: Path, repeats: int) -> None:
@@ -67,10 +77,11 @@ def small() -> None:
     labels, demo = ["static", "opencv-kcf"], Path("demo")
     as_otb("demo", demo / "datasets", Path("small-otb"), repeats=1)
     for label in labels:
-        trackbench.run(label, "otb100", data="small-otb/datasets", results="small-otb/results")
-        scores = trackbench.run(
-            label, "demo", experiment="baseline", data="demo/datasets", results="demo/results"
-        )
+        run_earlier(label, "otb100", "small-otb")
+        run_earlier(label, "demo", "demo", "--experiment", "baseline")
+    scores = trackbench.score(
+        "demo", experiment="baseline", data="demo/datasets", results="demo/results"
+    )
     link("small-otb/results/OTB2015", "small-otb/results/otb100")
     interval = scores.eao_low[0], scores.eao_high[0]
     as_workspace(demo / "scoring", demo / "datasets/demo", labels, interval)
@@ -81,7 +92,7 @@ def small() -> None:
 def real_frames(data: Path) -> None:
     as_otb("otb100", data, Path("long-otb"), repeats=9)
     link("real/datasets", data)
-    trackbench.run("static", "otb100", data=data, results="real/results")
+    run_earlier("static", "otb100", "real")
     as_workspace(Path("real/running"), data / "vot2017", ["Reader"])
 
 

@@ -173,7 +173,7 @@ def test_only_a_run_that_read_the_sentence_is_marked(cli, plugin, environment, s
     [
         ("10,10,20,20", "1.0000,1.0000,9.0000,9.0000"),
         ("30,10,50,30,30,45,10,30", "2.0000,0.0000,4.0000,2.0000,2.0000,4.0000,0.0000,2.0000"),
-        ("m10,12,3,2,0,2,1,3", "m3,2,1,1,0,1"),
+        ("m10,12,3,2,0,2,1,3", "m3,2,2,1,0,2"),
     ],
 )
 def test_siammasks_reply_is_read_in_the_form_of_the_annotations(cli, plugin, truth, stored):
@@ -184,7 +184,7 @@ def test_siammasks_reply_is_read_in_the_form_of_the_annotations(cli, plugin, tru
             init = lambda self, image, box: None
 
             def track(self, image):
-                mask = np.pad([[0.9]], [(2, 45), (3, 60)])
+                mask = np.pad([[0.9, 0.9]], [(2, 45), (3, 59)])
                 return {"bbox": [1, 1, 9, 9], "polygon": [2, 0, 4, 2, 2, 4, 0, 2], "mask": mask}
     """
     write(vot_video("a", [BOX] * 2, "mine") / "groundtruth.txt", f"{truth}\n" * 2)
