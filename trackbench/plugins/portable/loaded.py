@@ -40,6 +40,8 @@ class LoadedTracker:
         self._process = os.getpid()
         self._watcher = watcher.Watcher()
         self._factory: Factory | None = None
+        self._built: Any = None
+        self._tracker: Any = None  # the same, or its adapter
         self._device = plan.device
         self._seed = 0
         self._has_run = self._is_used_up = False
@@ -161,7 +163,7 @@ class LoadedTracker:
 
     def _adopt(self, built: object) -> None:
         self._built = built
-        self._tracker: Any = adapted(built, self._plan.adapter, self._plan.adapters)
+        self._tracker = adapted(built, self._plan.adapter, self._plan.adapters)
         self._init_parameters = list(parameters_of(self._tracker.init))[2:]
         can_be_rebuilt = self._factory is not None and self._plan.batch == 1
         self._is_single_use = can_be_rebuilt and bool(self._attribute("single_use", False))

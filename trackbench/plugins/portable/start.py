@@ -1,4 +1,4 @@
-"""The script that a tracker's own interpreter is started with. It explains itself to any Python."""
+"""The script that a tracker's own interpreter is started with. Any Python 3 can parse it."""
 
 import os
 import sys

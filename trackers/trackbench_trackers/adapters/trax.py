@@ -96,7 +96,8 @@ class Trax:
         if region.type == "special":
             return None
         if region.type == "mask":
-            found: Any = _in_image(region.array(), *region.offset(), image.shape[:2])
+            x, y = region.offset()
+            found: Any = _in_image(region.array(), x, y, image.shape[:2])
         else:
             found = region.bounds() if region.type == "rectangle" else list(region)
         return {"region": found, "confidence": _confidence(properties)}
