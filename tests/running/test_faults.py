@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from builders import BOX, otb_video, trajectories, write
+import trackbench
+from builders import BOX, otb_video, trajectories, write, write_images, write_rows
 
 FAULTY = """
     import ctypes, os, random, re, subprocess, sys, time
@@ -157,3 +158,10 @@ def test_memory_grows_with_the_boxes_and_not_with_the_images(experiment):
         output = subprocess.check_output([sys.executable, "-c", script, sys.executable, *run])
         peaks.append(int(output.split()[-1]))
     assert peaks[1] - peaks[0] < 2 * 5_000  # in kB; an image takes 9
+
+
+def test_a_good_run_on_withheld_truth_returns_no_scores_and_says_what_to_do():
+    write_images(write_rows("datasets/got10k/test/a/groundtruth.txt", [BOX]).parent, range(1, 5))
+    with pytest.warns(UserWarning, match="submit `trackbench pack"):
+        assert trackbench.run("tracker.py:T", "got10k_test", in_process=True).empty
+    assert trajectories("results/got10k_test/T")["a.txt"].count("\n") == 4

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import trackbench
 from builders import BOX, otb_video, trajectories, write, write_rows
 from stored_files import runs_made_by, stamps
 
@@ -139,3 +140,37 @@ def test_force_passes_over_other_files_in_the_label(cli):
     theirs = [write(f"{LABEL}/{name}", "10,10,21,20\n" * 6) for name in ("b.txt", "notes.txt")]
     cli(RUN, "--sequences", "a", "--set", "step=5", "--force")
     assert [path.read_text() for path in theirs] == ["10,10,21,20\n" * 6] * 2
+
+
+def test_a_tracker_that_never_ran_does_not_claim_its_label(cli, plugin):
+    plugin(STEPPING.replace("= box", "= bxo"))
+    cli.refusal(RUN)
+    write_rows(f"{LABEL}/a.txt", [BOX] * 6)
+    assert cli.row("score mine --sequences a")["precision"] == 1
+
+
+class T:
+    step = 1
+
+    def init(self, image, box):
+        self.box = box
+
+    def update(self, image):
+        return self.box[0] + self.step, *self.box[1:]
+
+
+def test_an_object_is_run_afresh_and_its_earlier_results_are_kept(cli):
+    tracker = T()
+    first = trackbench.run(tracker, "mine").auc[0]
+    tracker.step = 5
+    with pytest.raises(trackbench.TrackbenchError, match="gives other replies"):
+        trackbench.run(tracker, "mine", sequences=["a"])
+    with pytest.warns(UserWarning, match="are kept in") as notes:
+        assert trackbench.run(tracker, "mine").auc[0] < first
+    assert cli.row("score mine --results", kept_in(str(notes[0].message)))["auc"] == first
+
+
+def test_an_object_does_not_replace_another_trackers_results(cli):
+    cli(RUN)
+    with pytest.raises(trackbench.TrackbenchError, match="was given by name"):
+        trackbench.run(T(), "mine")

@@ -293,6 +293,16 @@ def test_workers_on_other_devices_do_not_share_a_label(cli, plugin, monkeypatch)
     assert trajectories(LABEL) == {}
 
 
+def test_real_time_runs_on_two_processors_do_not_share_a_label(cli, tracker):
+    tracker()
+    run = f"{HERE} --realtime"
+    cli(run, "--sequences", "a")
+    record = Path(LABEL, "records/realtime.json")
+    write(record, record.read_text().replace('"processor": "', '"processor": "a slower '))
+    assert "the processor was a slower" in refusal_that_changes_nothing(cli, run)
+    assert_is_reused(cli, f"{run} --sequences a")
+
+
 class TestOtb50AndOtb100:
     RUN = "run --tracker tracker.py:T --in-process --sequences Deer --dataset"
 

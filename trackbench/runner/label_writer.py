@@ -36,7 +36,7 @@ class LabelWriter:
         self.workers_disagree = False
         self._run_since_edit: set[str] = set()
         self._lock = threading.RLock()
-        if not self._to_replace:
+        if not self._to_replace and any(store.sequence_names() for store in stores):
             self._store.save_record(self.record)
 
     def begin(self, sequence: Sequence) -> dict[int, Trajectory]:
@@ -80,8 +80,7 @@ class LabelWriter:
             self.edited = {*self.edited, *tracker.edited, *unlike} - set(files.outputs)
             for store in self._stores if self._to_replace else ():
                 store.set_aside(self._to_replace, self._replaced)
-            if self._to_replace or self.record != before:
-                self._store.save_record(self.record)
+            self._store.save_record(self.record)
             self._to_replace = set()
 
     def save(self, sequence: Sequence, number: int, run: Trajectory) -> None:

@@ -158,11 +158,11 @@ def _agree(runs: list[Trajectory]) -> bool:
 
 
 def _length(stored: Trajectory) -> int:
-    """Return how many frames to make again, counting only those that the tracker was shown."""
+    """Return how many frames to make again. The tracker is shown at least ten of them."""
     seconds = np.nan_to_num(stored.seconds)
     if stored.counters.batched_frames:
         share = stored.counters.batched_seconds / stored.counters.batched_frames
         seconds = np.where(is_present(stored.regions), share, 0)
-    calls = np.cumsum(seconds > 0)
-    is_wanted = (calls <= FEWEST_FRAMES) | (np.cumsum(seconds) <= MOST_SECONDS)
-    return int(np.count_nonzero(is_wanted & (calls <= MOST_FRAMES)))
+    fewest = np.count_nonzero(np.cumsum(seconds > 0) <= FEWEST_FRAMES)
+    affordable = np.count_nonzero(np.cumsum(seconds) <= MOST_SECONDS)
+    return int(max(fewest, min(affordable, MOST_FRAMES)))

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 
 from trackbench.catalogue.dataset import Dataset
 from trackbench.core.sequence import Sequence
@@ -72,14 +71,15 @@ def new_record(
 def refuse_foreign_files(stores: list[OwnResults], dataset: Dataset) -> None:
     """Refuse to write over another program's results, or to hide them behind a record."""
     for store in stores:
-        theirs: list[Path | None]
-        if store.exists():
-            theirs = [path for one in dataset.sequences for path in store.foreign_files(one)]
-        else:
-            theirs = [first_foreign_file(store.folder, dataset, store.experiment)]
-        if any(theirs):
+        if not store.folder.exists():
+            continue
+        in_the_way = (path for one in dataset.sequences for path in store.foreign_files(one))
+        theirs = next(in_the_way, None)
+        if not (theirs or store.exists()):
+            theirs = first_foreign_file(store.folder, dataset, store.experiment)
+        if theirs:
             raise TrackbenchError(
-                f"{theirs[0]} has no record of how it was made, so it is another program's result, "
+                f"{theirs} has no record of how it was made, so it is another program's result, "
                 "which trackbench never touches; choose another label with --name, or move it away"
             )
 
@@ -99,7 +99,8 @@ def plan_resume(
     share sequences with this one. With `force`, the chosen sequences are replaced, and no others.
     """
     before = stores[0].record()
-    if now.is_object and before and before.is_object:
+    records = list(filter(None, (store.record() for store in stores)))
+    if now.is_object and all(one.is_object and one.tracker == now.tracker for one in records):
         force = True  # It may have changed in any way.
     to_replace = set(dataset.chosen) if force else set()
     record, frames = now, dict[str, FramesDigest]()
@@ -107,6 +108,8 @@ def plan_resume(
         if not (kept := store.sequence_names() - to_replace):
             continue
         verdict = examine(store, now, executor, _replayable(store, dataset, kept, frames), listener)
+        if store.experiment.is_real_time and not kept.issuperset(dataset.chosen):
+            verdict = replace(verdict, changes=verdict.changes + _other_processors(store, now))
         causes = verdict.differences + ([] if accept_changes else verdict.changes)
         if causes:
             raise _refusal(store, causes, _advice(verdict, kept - set(dataset.chosen), force))
@@ -146,6 +149,14 @@ def _changed_data(
         if frames[name].contents != stored.frames.contents:
             return f"the frames of {name} have changed"
     return None
+
+
+def _other_processors(store: OwnResults, now: Record) -> list[str]:
+    """Say on which other processors a store's runs were made. Real-time results depend on that."""
+    record, current = store.record(), now.about["processor"]
+    abouts = [*record.earlier, record.about] if record else []
+    others = {about.get("processor", current) for about in abouts} - {current}
+    return [f"the processor was {other}, and is {current}" for other in sorted(others)]
 
 
 def _continued(before: Record, now: Record, verdict: Verdict) -> Record:

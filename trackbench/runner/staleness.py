@@ -63,6 +63,8 @@ def examine(
     tracker = replayed.tracker
     differences = _differences(before, with_tracker(now, tracker))
     changes = _in_words(change for change in files if not _is_cleared(change, replayed))
+    if now.is_object and not replayed.is_same:
+        changes.append("the object's state may have changed")
     if replayed.difference and (changes or not is_rounding(before, replayed)):
         changes.append(replayed.difference)
     elif replayed.difference:
