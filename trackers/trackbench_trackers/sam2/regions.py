@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trackbench import TrackbenchError
+from trackbench import Image, TrackbenchError
 
 Pixels = NDArray[np.bool_]
 Vector = NDArray[np.float64]
@@ -47,7 +47,8 @@ class Prompt:
                 raise TrackbenchError("sam2 cannot start from an empty mask")
             return cls(box_corners(edges_of(values != 0)), values != 0, is_mask=True)
         numbers = values.astype(np.float64).ravel()
-        if numbers.size < 4 or numbers.size % 2 or not np.isfinite(numbers).all():
+        is_points = values.shape[1:] in ((), (2,)) and numbers.size >= 4 and numbers.size % 2 == 0
+        if not (is_points and np.isfinite(numbers).all()):
             raise TrackbenchError(
                 f"sam2 starts from a box, a polygon, or a mask of shape {shape[:2]}"
             )
@@ -67,6 +68,11 @@ class Prompt:
     def edges(self) -> Vector:
         """Left, top, right and bottom."""
         return np.r_[self.corners.min(axis=0), self.corners.max(axis=0)]
+
+
+def frame_size(image: Image) -> Vector:
+    """Return an image's width and height."""
+    return np.array(image.shape[1::-1], dtype=np.float64)
 
 
 def edges_of(mask: Pixels) -> Vector:
