@@ -16,6 +16,7 @@ from trackbench.experiment.realtime_clock import GRACE_CALLS
 # Even an idle machine has some work of its own, and the kernel counts CPU time in ticks.
 BACKGROUND_SHARE, BACKGROUND_SECONDS = 0.05, 0.03
 TOLERATED_FRAMES, TOLERATED_SHARE = 2, 0.02
+TOLERATED_RISE = 0.2  # in the frames that a slow tracker would have lost anyway
 
 
 class ContentionMeter(CallObserver):
@@ -52,8 +53,9 @@ class ContentionMeter(CallObserver):
         if others <= 0 or waits.sum() <= 0:
             return False
         undisturbed = measured - waits * min(others / waits.sum(), 1)
-        lost = self._frames_lost(measured) - self._frames_lost(undisturbed)
-        return lost >= max(TOLERATED_FRAMES, TOLERATED_SHARE * len(seconds))
+        anyway = self._frames_lost(undisturbed)
+        tolerated = max(TOLERATED_FRAMES, TOLERATED_SHARE * len(seconds), TOLERATED_RISE * anyway)
+        return self._frames_lost(measured) - anyway >= tolerated
 
     def _frames_lost(self, seconds: Floats) -> int:
         """Return how many frames the experiment's clock takes from calls of these lengths."""
