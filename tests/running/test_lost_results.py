@@ -116,19 +116,19 @@ def test_a_label_of_published_results_is_never_written_to(cli, theirs, options):
 
 @pytest.mark.parametrize("options", ["", "--force"])
 @pytest.mark.parametrize(
-    ("experiment", "theirs", "text"),
+    ("experiment", "theirs", "line"),
     [
-        ("ope", "b.txt", "10,10,21,20\n" * 6),
-        ("ope", "b.txt", "10.0000,10.0000,21.0000,20.0000\n" * 6),
-        ("ope", "a.txt", "10\t10\t20\t20\n" * 6),
-        ("ope", "times/b_time.txt", "0.01\n" * 6),
-        ("baseline", "baseline/b/b_002.txt", "1\n" + "10,10,21,20\n" * 5),
-        ("baseline", "baseline/b/b_001_time.value", "0.01\n" * 6),
+        ("ope", "b.txt", "10,10,21,20"),
+        ("ope", "b.txt", "10.0000,10.0000,21.0000,20.0000"),
+        ("ope", "a.txt", "10\t10\t20\t20"),
+        ("ope", "times/b_time.txt", "0.01"),
+        ("baseline", "baseline/b/b_002.txt", "10,10,21,20"),
+        ("baseline", "baseline/b/b_001_time.value", "0.01"),
     ],
 )
-def test_another_programs_file_is_safe_beside_a_record(cli, experiment, theirs, text, options):
+def test_another_programs_file_is_safe_beside_a_record(cli, experiment, theirs, line, options):
     cli(RUN, "--experiment", experiment, "--sequences", "a")
-    write(f"{LABEL}/{theirs}", text)
+    write(f"{LABEL}/{theirs}", f"{line}\n" * 6)
     before = stamps("results")
     refusal = cli.refusal(f"{RUN} --experiment {experiment} {options}")
     assert f"{theirs} has no record of how it was made" in refusal

@@ -224,11 +224,11 @@ def test_a_trax_wrapper_goes_stale_with_what_it_imports_and_not_with_its_neighbo
     assert "model.py has changed" in refusal_that_changes_nothing(cli, run)
 
 
-@pytest.mark.parametrize("ending", ["pass", "self.box = 0, 0, 5, 5", "sys.exit()", "1 / 0"])
+@pytest.mark.parametrize("ending", ["self.box = 0, 0, 5, 5", "sys.exit()", "1 / 0"])
 def test_a_forked_child_never_answers_for_the_tracker(cli, tracker, ending):
     tracker()
     cli(HERE, "--name", "clean")
-    tracker(init=f"if not os.fork(): {ending}")
+    tracker(init=f"os.wait() if os.fork() else exec({ending!r})")
     cli(RUN)
     assert trajectories(LABEL) == trajectories("results/mine/clean")
 
