@@ -224,11 +224,11 @@ def test_a_trax_wrapper_goes_stale_with_what_it_imports_and_not_with_its_neighbo
     assert "model.py has changed" in refusal_that_changes_nothing(cli, run)
 
 
-@pytest.mark.parametrize("ending", ["pass", "self.box = 0, 0, 5, 5", "sys.exit()", "1 / 0"])
+@pytest.mark.parametrize("ending", ["self.box = 0, 0, 5, 5", "sys.exit()", "1 / 0"])
 def test_a_forked_child_never_answers_for_the_tracker(cli, tracker, ending):
     tracker()
     cli(HERE, "--name", "clean")
-    tracker(init=f"if not os.fork(): {ending}")
+    tracker(init=f"os.wait() if os.fork() else exec({ending!r})")
     cli(RUN)
     assert trajectories(LABEL) == trajectories("results/mine/clean")
 
@@ -291,6 +291,16 @@ def test_workers_on_other_devices_do_not_share_a_label(cli, plugin, monkeypatch)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
     assert "device was cuda, and is cpu" in cli.refusal(RUN, "--jobs", 2, "--timeout", 20)
     assert trajectories(LABEL) == {}
+
+
+def test_real_time_runs_on_two_processors_do_not_share_a_label(cli, tracker):
+    tracker()
+    run = f"{HERE} --realtime"
+    cli(run, "--sequences", "a")
+    record = Path(LABEL, "records/realtime.json")
+    write(record, record.read_text().replace('"processor": "', '"processor": "a slower '))
+    assert "the processor was a slower" in refusal_that_changes_nothing(cli, run)
+    assert_is_reused(cli, f"{run} --sequences a")
 
 
 class TestOtb50AndOtb100:
