@@ -44,8 +44,8 @@ def score(
         seed: For the intervals.
         diagnostics: Collects faults and notes, which are otherwise raised and warned of.
         **stored: Where the results are and how to score them: `results` and `data`, the two
-            roots; `experiment`; `sequences`; `like`, a benchmark whose rules to borrow; and
-            `overlap`, which for VOT's experiments is `raster` or `exact`.
+            roots; `experiment`; `sequences`; `like`, a benchmark whose rules to borrow; `convention`,
+            such as `pytracking`; and `overlap`, which for VOT's experiments is `raster` or `exact`.
 
     Returns:
         A row for each tracker, with the best first. `attrs["title"]` says what was scored.
@@ -112,7 +112,7 @@ def table(
     options = TableOptions(
         listed(columns), top, listed(ours), rename or {}, {}, percent, caption, label
     )
-    wanted = Wanted(by, intervals, seed, published, listed(quote), extra, options.ours)
+    wanted = Wanted(by, intervals, seed, published, listed(quote), extra)
     found, details = gather(selection_of(trackers, **stored), listed(dataset), wanted)
     text = render_scores(found, format, replace(options, details=details))
     deliver(diagnostics, *(one.board.diagnostics for one in found))
