@@ -40,7 +40,7 @@ def plot(formats: str, only: str | None, **given: Any) -> None:
     from trackbench.api import figures
     from trackbench.runner.devices import cores
 
-    gc.freeze()  # Sweeping matplotlib's modules, again and again, would take a tenth of the time.
+    gc.freeze()  # The toolkit's modules then need no sweeping, here or at exit.
     with reported() as diagnostics:
         given |= {"formats": options.words(formats), "only": options.words(only)}
         paths = figures.plot(jobs=cores(), diagnostics=diagnostics, **given)

@@ -1,16 +1,9 @@
-"""Render charts as PNG, PDF and SVG, on several cores."""
+"""Render charts as PNG, PDF and SVG."""
 
 import io
-import math
-import multiprocessing
-import os
-import threading
 import warnings
 import zlib
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from itertools import chain, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,7 +19,6 @@ from trackbench.report.plots.figure import SETTINGS, Blank
 from trackbench.report.plots.recording import Recording, Replay
 from trackbench.report.plots.sizes import Size
 
-CHARTS_PER_JOB = 3  # Fewer do not pay for a process.
 # Without dates, the same results give the same files.
 METADATA: Any = {
     "pdf": {"CreationDate": None},
@@ -34,29 +26,14 @@ METADATA: Any = {
 }
 
 
-def rendered(
-    charts: Sequence[Chart], size: Size, formats: Sequence[str], jobs: int
-) -> list[dict[str, bytes]]:
-    """Return each chart's files, by format."""
-    jobs = max(min(jobs, len(charts) // CHARTS_PER_JOB), 1)
-    most, batches = math.ceil(len(charts) / jobs), []
-    for _, group in groupby(charts, lambda chart: chart.grid):  # Such as one for each attribute.
-        alike = list(group)
-        batches += [alike[first : first + most] for first in range(0, len(alike), most)]
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        font = plain_text.write_font(Path(folder)) if "pdf" in formats else None
-        render = partial(_render_alike, size=size, formats=formats, pdf_font=font)
-        if jobs == 1:
-            return list(chain.from_iterable(map(render, batches)))
-        with ProcessPoolExecutor(jobs, initializer=_end_with_parent) as pool:
-            return list(chain.from_iterable(pool.map(render, batches)))
-
-
-def _render_alike(
-    charts: list[Chart], size: Size, formats: Sequence[str], pdf_font: Path | None
-) -> list[dict[str, bytes]]:
-    """Render charts that share their axes."""
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+def render_alike(charts: list[Chart], size: Size, formats: Sequence[str]) -> list[dict[str, bytes]]:
+    """Return the files of charts that share their axes, by format."""
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        matplotlib.rc_context(SETTINGS),
+        warnings.catch_warnings(),
+    ):
+        pdf_font = plain_text.write_font(Path(folder)) if "pdf" in formats else None
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The gallery says that once.
         recording, files = Recording(size.dpi), []
         blank = Blank(charts[0].grid, size, recording)
@@ -90,14 +67,3 @@ def _png(page: Figure) -> bytes:
         dpi=(page.dpi, page.dpi),
     )
     return file.getvalue()
-
-
-def _end_with_parent() -> None:
-    """Have a rendering process end when its parent does, even if that is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()

@@ -1,6 +1,5 @@
 """Find fonts for the characters that matplotlib's own lacks, and break text into lines."""
 
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -17,9 +16,9 @@ def families(text: str) -> list[str]:
     return [*map(_registered, [USUAL, *sorted(others)]), "sans-serif"]
 
 
-def missing(texts: Iterable[str]) -> str:
+def missing(text: str) -> str:
     """Return the characters that no installed font has."""
-    return "".join(one for one in dict.fromkeys("".join(texts)) if not _font_for(one))
+    return "".join(one for one in dict.fromkeys(text) if not _font_for(one))
 
 
 def is_usual(text: str) -> bool:
