@@ -7,10 +7,13 @@ from pathlib import Path
 from trackbench.catalogue.benchmark import Benchmark, Evaluation
 from trackbench.catalogue.benchmarks import BENCHMARKS
 from trackbench.core.names import NameIndex, folded, safe_name
+from trackbench.core.parallel import in_parallel, in_parts
 from trackbench.core.sequence import Sequence
 from trackbench.datasets.listing import Listing
 from trackbench.errors import TrackbenchError
 from trackbench.experiment.conventions import OFFICIAL
+
+PARTS = 24  # in which the sequences are shared among the cores
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,11 @@ class Dataset:
     @cached_property
     def sequences(self) -> list[Sequence]:
         """The chosen sequences, loaded."""
-        return [load() for name in self.chosen if (load := self.listing[name])]
+        loaders = [load for name in self.chosen if (load := self.listing[name])]
+        # What a plug-in loads may not pickle.
+        each = in_parallel if BENCHMARKS.get(self.like or self.name) else map
+        parts = each(lambda part: [load() for load in part], in_parts(loaders, PARTS))
+        return [sequence for part in parts for sequence in part]
 
     @cached_property
     def names(self) -> NameIndex:

@@ -72,7 +72,9 @@ class NameIndex:
 
     def find(self, name: str) -> str | None:
         """Return the sequence that `name` spells, if there is just one."""
-        for one in dict.fromkeys([name, name.removeprefix(self.prefix)]):
+        if name in self._exact:
+            return name
+        for one in (name, name.removeprefix(self.prefix)):
             if one in self._exact:
                 return one
             if found := self._folded.get(folded(one)) or self._spelled.get(spelling(one)):

@@ -72,6 +72,11 @@ def enclosing_boxes(regions: Regions) -> Regions:
 
 def shifted(regions: Regions, offset_px: float) -> Regions:
     """Return a copy that is moved right and down, which converts between origins."""
+    if regions.shape[1] == 4:  # This is several times as fast.
+        boxes = regions.astype(np.float64)
+        boxes[:, 0] += offset_px
+        boxes[:, 1] += offset_px
+        return boxes
     moved = regions + offset_px
     np.copyto(moved[:, 2:4], regions[:, 2:4], where=~is_polygon(regions)[:, None])
     return moved

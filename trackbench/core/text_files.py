@@ -1,5 +1,6 @@
 """Read and write text files of numbers: annotations, tags, results and times."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -80,9 +81,15 @@ def within_limit(path: Path) -> Path:
 def read_text(path: Path) -> str:
     """Read a UTF-8 file, with or without a byte order mark."""
     try:
-        text = within_limit(path).read_text(encoding="utf-8-sig", errors="replace")
+        return _decoded(path, within_limit(path).read_bytes())
     except OSError as error:
         raise TrackbenchError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _decoded(path: Path, data: bytes) -> str:
+    text = data.decode(errors="replace").removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise bad_line(path, line, "this is not UTF-8 text; save it as UTF-8, not UTF-16")
@@ -91,10 +98,11 @@ def read_text(path: Path) -> str:
 
 def read_short_lines(path: Path) -> str:
     """Read a file as `read_text` does, unless a line or the number of cells is past its limit."""
-    with suppress(OSError):  # `read_text` reports that.
-        if path.stat().st_size > BLOCK_BYTES:
-            _check_in_blocks(within_limit(path))
-    return read_text(path)
+    with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 (much faster)
+        if os.fstat(file.fileno()).st_size <= min(BLOCK_BYTES, limits.FILE_BYTES):
+            return _decoded(path, file.read())
+        _check_in_blocks(within_limit(path))
+    return read_text(path)  # It reports why a file cannot be opened.
 
 
 def read_rows(path: Path) -> Rows:
@@ -108,7 +116,7 @@ def read_rows(path: Path) -> Rows:
 def parse_rows(path: Path, text: str) -> Rows:
     """Read the text of a file as `read_rows` does."""
     text = text.rstrip("\n ")
-    if text.count("\n") >= limits.ROWS:
+    if len(text) >= limits.ROWS and text.count("\n") >= limits.ROWS:
         raise TrackbenchError(f"{path} is past the limit of {limits.ROWS:,} rows")
     lines = text.split("\n") if text else []
     try:
@@ -123,7 +131,12 @@ def parse_rows(path: Path, text: str) -> Rows:
 
 def read_flags(path: Path) -> Flags:
     """Read 0s and 1s, in one column or in one row."""
-    rows = read_rows(path)
+    text = read_short_lines(path).rstrip("\n")
+    digits, separators = text[::2], text[1::2]
+    is_plain = not (digits.strip("01") or (separators.strip(",") and separators.strip("\n")))
+    if is_plain and len(text) % 2 and len(digits) <= limits.ROWS:  # LaSOT has millions of them.
+        return np.frombuffer(digits.encode(), np.uint8) > ord("0")
+    rows = parse_rows(path, text)
     if len(rows.values) > 1:
         rows.require(rows.widths == 1, "one flag per line")
     rows.require(np.asarray(np.isin(rows.values, (0, 1)).all(axis=1)), "0 or 1")

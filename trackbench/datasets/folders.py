@@ -1,6 +1,7 @@
 """The one reader for layouts with a file of boxes and a folder of images for each sequence."""
 
 import glob
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -90,8 +91,9 @@ class FolderReader:
         pieces = (re.escape(piece).replace(r"\*", "[^/]*") for piece in template.split("{name}"))
         before, after, *more = pieces
         path = re.compile(f"{before}([^/]+)" + r"(?:\1)".join([after, *more]))
-        files = sorted(part.glob(template.format(name="[!.]*")))
-        matches = (path.fullmatch(file.relative_to(part).as_posix()) for file in files)
+        files = glob.glob(template.format(name="*"), root_dir=part)  # noqa: PTH207 (much faster)
+        in_order = sorted(file.split(os.sep) for file in files)  # noqa: PTH206
+        matches = (path.fullmatch("/".join(file)) for file in in_order)
         return list(dict.fromkeys(match[1] for match in matches if match))
 
     def _listed(self, found: Listing, folder: Path) -> Listing:
@@ -101,16 +103,15 @@ class FolderReader:
         def path(template: str) -> Path:
             return file_of(part, template, name)
 
-        truth = read_truth(path(self.truth), self.origin, polygons=self.has_polygons)
-        places = list(map(path, (self.frames,) if isinstance(self.frames, str) else self.frames))
-        frames = ImageFolder(next(filter(Path.is_dir, places), places[0]))
+        truth_file = path(self.truth)
+        truth = read_truth(truth_file, self.origin, polygons=self.has_polygons)
+        places = (self.frames,) if isinstance(self.frames, str) else self.frames
+        frames = ImageFolder(path(_first_present(part, places, name) or places[0]))
         is_withheld = self.may_withhold and len(truth) == 1
         tag_files = {} if is_withheld else self.tags
         tags = {tag: read_frame_flags(path(file), len(truth)) for tag, file in tag_files.items()}
         absences = [tags[tag] for tag in self.absent_tags if tag in tags]
-        sentences = (
-            read_text(file).strip() for file in map(path, self.sentences) if file.is_file()
-        )
+        described = _first_present(part, self.sentences, name)
         sequence = Sequence(
             name,
             withheld(truth, frames.count()) if is_withheld else truth,
@@ -122,8 +123,8 @@ class FolderReader:
             else (),
             absent=np.any(absences, axis=0) if absences else None,
             is_withheld=is_withheld,
-            sentence=next(sentences, None),
-            truth_file=path(self.truth),
+            sentence=read_text(path(described)).strip() if described else None,
+            truth_file=truth_file,
         )
         return self.refine(sequence, part) if self.refine else sequence
 
@@ -136,6 +137,12 @@ def file_of(folder: Path, template: str, name: str) -> Path:
     if len(found) > 1:
         raise TrackbenchError(f"{found[0]} and {found[1]} are both for {name}; keep one")
     return found[0] if found else folder / template.replace("*", name).format(name=name)
+
+
+def _first_present(folder: Path, templates: tuple[str, ...], name: str) -> str | None:
+    """Return the first template whose file is there. Making a `Path` of each would be slow."""
+    present = (one for one in templates if os.access(f"{folder}/{one.format(name=name)}", os.F_OK))
+    return next(present, None)
 
 
 def first_of(*readers: Reader) -> Reader:

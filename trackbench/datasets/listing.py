@@ -31,8 +31,10 @@ def as_truth(rows: Rows, origin: int = 0, *, polygons: bool = False) -> Regions:
         raise TrackbenchError(f"{rows.path} has no annotations; it needs a box for each frame")
     refuse_fractions(rows)
     rows = without_other_columns(rows, polygons=polygons)
-    numbers = np.count_nonzero(~np.isnan(rows.values), axis=1)
-    rows.require((numbers == rows.widths) | (numbers == 0), "all numbers, or all NaN for no target")
+    if (is_nan := np.isnan(rows.values)).any():
+        numbers = np.count_nonzero(~is_nan, axis=1)
+        is_whole = (numbers == rows.widths) | (numbers == 0)
+        rows.require(is_whole, "all numbers, or all NaN for no target")
     if polygons:
         rows.require_regions()
     else:
@@ -45,7 +47,7 @@ def read_frame_flags(path: Path, length: int, *, may_be_short: bool = False) -> 
     flags = read_flags(path)
     if len(flags) > length or (len(flags) < length and not may_be_short):
         raise TrackbenchError(f"{path} has {len(flags)} flags for {length} annotated frames")
-    return np.pad(flags, (0, length - len(flags)))
+    return flags if len(flags) == length else np.pad(flags, (0, length - len(flags)))
 
 
 def only_listed(found: Listing, path: Path) -> Listing:

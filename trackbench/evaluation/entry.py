@@ -9,10 +9,9 @@ import numpy as np
 from trackbench.core.regions import Floats
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
-from trackbench.errors import TrackbenchError
-from trackbench.evaluation.convention_gaps import ConventionGaps
+from trackbench.evaluation.tally import Tally, tally_of
 from trackbench.scoring.scorer import Scorer
-from trackbench.scoring.speed import Timing, speed_figures
+from trackbench.scoring.speed import speed_figures
 from trackbench.scoring.summary import Ratio, Summary
 from trackbench.scoring.vot_rules import tags_and_rest
 from trackbench.store.record import Record
@@ -105,23 +104,23 @@ def score_entry(
     budget_ms: float | None,
     record: Record | None = None,
     is_detailed: bool = True,
-    papers_scorer: Scorer[Any] | None = None,
 ) -> Entry | None:
     """Score one tracker, a sequence at a time; None if it has no runs on these `sequences`."""
-    measures: dict[Sequence, Any] = {}
-    timings: list[Timing] = []
-    unanswered, disturbed = 0, []
-    gaps = ConventionGaps(scorer, papers_scorer)
-    for sequence, trajectories in runs:
-        try:
-            measures[sequence] = scorer.measure(sequence, trajectories)
-        except TrackbenchError as error:
-            raise TrackbenchError(f"{label}: {error}") from None
-        gaps.add(sequence, trajectories, measures[sequence])
-        timings += map(Timing.of, trajectories)
-        unanswered += sum(scorer.unanswered(sequence, run) for run in trajectories)
-        if any(run.counters.is_disturbed for run in trajectories):
-            disturbed.append(sequence.name)
+    tally = tally_of(label, runs, scorer)
+    return entry_of(label, tally, scorer, sequences, budget_ms, record, is_detailed)
+
+
+def entry_of(
+    label: str,
+    tally: Tally,
+    scorer: Scorer[Any],
+    sequences: list[Sequence],
+    budget_ms: float | None,
+    record: Record | None,
+    is_detailed: bool,
+) -> Entry | None:
+    """Sum up a tracker's tally; None if it is empty."""
+    measures = {one: tally.measures[one.name] for one in sequences if one.name in tally.measures}
     if not measures:
         return None
     return Entry(
@@ -130,14 +129,14 @@ def score_entry(
         scorer.summarise(list(measures.values())),
         len(measures),
         [sequence.name for sequence in sequences if sequence not in measures],
-        disturbed,
-        any(run.counters.used_language for run in timings),
-        speed_figures(timings) | {"unanswered_frames": unanswered},
+        tally.disturbed,
+        any(run.counters.used_language for run in tally.timings),
+        speed_figures(tally.timings) | {"unanswered_frames": tally.unanswered},
         budget_ms,
         record,
         measures if is_detailed else {},
-        np.concatenate([run.seconds for run in timings]) if is_detailed else np.empty(0),
-        gaps.means(len(measures)),
+        np.concatenate([run.seconds for run in tally.timings]) if is_detailed else np.empty(0),
+        {name: total / len(measures) for name, total in tally.gap_sums.items()},
     )
 
 

@@ -59,6 +59,8 @@ def labels_in(dataset: Dataset, results: Path, wanted: Iterable[str] = ()) -> li
     """Return the labels in order. If all the `wanted` are folders, no other is looked into."""
     roots, wanted = dataset.result_folders(results), set(wanted)
     tops = [(name, path) for root in roots for name, path in _containers(root)]
+    if not dataset.listing:  # Without its sequences' names, nothing can be found further down.
+        return [Label(name) for name in sorted({name for name, _ in tops})]
     search = LabelSearch(dataset)
     if wanted and wanted <= {name for name, _ in tops}:
         tops = [(name, path) for name, path in tops if name in wanted]
@@ -74,8 +76,8 @@ def labels_in(dataset: Dataset, results: Path, wanted: Iterable[str] = ()) -> li
 def loose_files(dataset: Dataset, results: Path) -> list[str]:
     """Return a note on result files that lie among the labels' folders, and have no label."""
     root, names = dataset.result_folders(results)[0], dataset.names
-    files = [file for file in sequence_entries(root, names) if not tracker_of(file, names)]
-    if loose := [file for file in files if (root / file).is_file()]:
+    files = [entry.name for entry in sequence_entries(root, names) if entry.is_file()]
+    if loose := [file for file in files if not tracker_of(file, names)]:
         return [
             f"in {root}, passed over {some(loose)}: put them in a folder named after the tracker"
         ]
@@ -138,10 +140,10 @@ class LabelSearch:
     def _holds_results(self, folder: Path) -> bool:
         if (folder / RECORDS).is_dir() or sequence_entries(folder, self._names):
             return True
-        for name in self._experiments:
+        for name in filter(lambda name: (folder / name).is_dir(), self._experiments):
             found = sequence_entries(folder / name, self._names)
             if name == "baseline" and self._is_one_pass:  # pytracking's forks name settings so.
-                found = {key: one for key, one in found.items() if (folder / name / key).is_dir()}
+                found = {entry: one for entry, one in found.items() if entry.is_dir()}
             if found:
                 return True
         return False

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.catalogue.dataset import Dataset
-from trackbench.core.names import some
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import DECIMALS, Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnostics import Diagnostics
+from trackbench.evaluation.findings import Findings
 from trackbench.evaluation.label_folders import Label, LabelSearch, labels_in
 from trackbench.experiment.experiment import Experiment
-from trackbench.store.foreign import ForeignResults, LengthRules, zero_run
+from trackbench.store.foreign import ForeignResults, LengthRules
 from trackbench.store.own import RECORDS, OwnResults
 from trackbench.store.passed_over import passed_over
 from trackbench.store.zipped import as_zipped
@@ -70,9 +70,6 @@ class LabelResults:
 
     A label may be in several places: a subset such as `otb50` has its own folder, and the whole
     benchmark's. All are read, and they must agree.
-
-    Attributes:
-        zero_filled: The sequences that had no file, and were read as boxes of zeros.
     """
 
     def __init__(
@@ -80,7 +77,6 @@ class LabelResults:
     ) -> None:
         self.label, self.experiment = label.name, experiment
         self.diagnostics = Diagnostics([label.fault] if label.fault else [], list(label.notes))
-        self.zero_filled: list[str] = []
         self.averaged_runs = max((len(place.folders) for place in label.places), default=1)
         self._places, self._dataset, self._lengths = label.places, dataset, lengths
         self._folders = [folder for place in label.places for folder in place.folders]
@@ -97,13 +93,47 @@ class LabelResults:
 
     def read(self, sequences: list[Sequence]) -> Iterator[tuple[Sequence, list[Trajectory]]]:
         """Yield the sequences that have usable runs, one at a time."""
-        try:
-            yield from self._read(sequences)
-        except TrackbenchError as error:
-            raise TrackbenchError(as_zipped(str(error))) from None
-        finally:
-            for messages in (self.diagnostics.faults, self.diagnostics.notes):
-                messages[:] = map(as_zipped, messages)
+        findings = Findings()
+        yield from self.read_part(sequences, findings)
+        self.conclude(findings)
+
+    def read_part(
+        self, sequences: list[Sequence], findings: Findings
+    ) -> Iterator[tuple[Sequence, list[Trajectory]]]:
+        """Read as `read` does, perhaps in another process, and leave the rest to `conclude`."""
+        self._check_records()
+        for sequence in sequences:
+            try:
+                found = [runs for one in self._sources if (runs := _joined_runs(one, sequence))]
+            except TrackbenchError as error:
+                findings.faults.append(str(error))
+                continue
+            if not all(_are_same(found[0], other) for other in found[1:]):
+                raise self._ambiguous(f"their boxes on {sequence.name} differ")
+            (findings.present if found else findings.lacking).append(sequence.name)
+            if found:
+                yield sequence, found[0]
+        for source in self._every_source:
+            findings.take_from(source)
+
+    def conclude(self, findings: Findings) -> None:
+        """Turn the findings on all the sequences into diagnostics, or refuse the label."""
+        dataset, notes = self._dataset, findings.notes()
+        for source in self._every_source if findings.lacking else ():
+            if isinstance(source, OwnResults):
+                notes += self._unrecorded(source, findings.lacking)
+        # With a part of the dataset, the results on the rest are no surprise.
+        is_whole = len(dataset.listing) >= dataset.full_size and not dataset.benchmark.results_from
+        if findings.present and (findings.lacking or is_whole):
+            notes += self._passed_over()
+        self.diagnostics.faults += map(as_zipped, findings.faults)
+        if cause := findings.why_refused():
+            raise TrackbenchError(as_zipped(cause))
+        self.diagnostics.notes += map(as_zipped, notes)
+
+    def forget_files(self) -> None:
+        """Drop the list of its files, which for a hundred labels would be large."""
+        self.__dict__.pop("_sources", None)
 
     def explain_absence(self) -> str:
         """Say that there is nothing to score, and what there is instead."""
@@ -140,53 +170,15 @@ class LabelResults:
             folder, experiment, dataset.listing, dataset.names, self._lengths, tracker
         )
 
-    def _read(self, sequences: list[Sequence]) -> Iterator[tuple[Sequence, list[Trajectory]]]:
-        self._check_records()
-        lacking, count = [], 0
-        for sequence in sequences:
-            try:
-                found = [runs for one in self._sources if (runs := _joined_runs(one, sequence))]
-            except TrackbenchError as error:
-                self.diagnostics.faults.append(str(error))
-                continue
-            if not all(_are_same(found[0], other) for other in found[1:]):
-                raise self._ambiguous(f"their boxes on {sequence.name} differ")
-            if found:
-                count += 1
-                yield sequence, found[0]
-            else:
-                lacking.append(sequence)
-        self._add_notes([sequence.name for sequence in lacking], count)
-        if count and self._lengths.fills_missing_files and self.record is None:
-            for sequence in lacking:
-                self.zero_filled.append(sequence.name)
-                yield sequence, [zero_run(sequence)]
-
-    def _add_notes(self, lacking: list[str], count: int) -> None:
-        notes, dataset = self.diagnostics.notes, self._dataset
-        for source in self._every_source:
-            if unknown := source.unknown_times:
-                more = f" (and {len(unknown) - 1} more)" if len(unknown) > 1 else ""
-                notes.append(f"{unknown[0]}{more}; the speed there is unknown")
-            if isinstance(source, ForeignResults):
-                self._check_starts(list(source.odd_starts.values()), count)
-                for change, paths in source.changed_lengths.items():
-                    notes.append(f"in {paths[0].parent}, {some(p.name for p in paths)}: {change}")
-            elif lacking:
-                self._note_unrecorded(source, lacking)
-        # With a part of the dataset, the results on the rest are no surprise.
-        is_whole = len(dataset.listing) >= dataset.full_size and not dataset.benchmark.results_from
-        if count and (lacking or is_whole):
-            notes += self._passed_over()
-
     def _passed_over(self) -> list[str]:
         experiments = [one.experiment.name for one in self._dataset.benchmark.evaluations]
         return [
             note
-            for source in self._every_source
-            if isinstance(source, ForeignResults) and not source.is_shared
-            for folder in (source.folder, source.folder / self.experiment.name)
-            for note in passed_over(folder, self._dataset.names, [RECORDS, *experiments])
+            for place in self._places
+            for folder in place.folders
+            if not (place.tracker or (folder / RECORDS).is_dir())
+            for inner in (folder, folder / self.experiment.name)
+            for note in passed_over(inner, self._dataset.names, experiments)
         ]
 
     def _check_records(self) -> None:
@@ -195,28 +187,19 @@ class LabelResults:
                 raise self._ambiguous(difference)
 
     def _ambiguous(self, cause: str) -> TrackbenchError:
-        folders = " and ".join(str(place.folders[0]) for place in self._places)
+        folders = as_zipped(" and ".join(str(place.folders[0]) for place in self._places))
         return TrackbenchError(
             f"{folders} both count for {self._dataset.name}, but are not one tracker's results: "
             f"{cause}. Rename one of the folders"
         )
 
-    def _check_starts(self, odd: list[Path], count: int) -> None:
-        """Refuse a label whose first boxes are mostly not the annotated ones."""
-        if 2 * len(odd) > count > 0:
-            raise TrackbenchError(
-                f"{odd[0]}, line 1: the first box is not the annotated one, in {len(odd)} of "
-                f"{count} sequences; boxes must be x, y, width, height in pixels, from frame 1 on"
-            )
-        self.diagnostics.notes += [f"{path} does not start on the annotated box" for path in odd]
-
-    def _note_unrecorded(self, source: OwnResults, lacking: list[str]) -> None:
+    def _unrecorded(self, source: OwnResults, lacking: list[str]) -> list[str]:
         files = self._foreign(source.folder, self.experiment).files
-        if names := sorted(files.keys() & set(lacking) - source.sequence_names()):
-            self.diagnostics.notes.append(
-                f"{files[names[0]][0][0]} is passed over, since the label's record does not vouch "
-                "for it; another program's results need a label of their own"
-            )
+        return [
+            f"{files[name][0][0]} is passed over, since the label's record does not vouch for it; "
+            "another program's results need a label of their own"
+            for name in sorted(files.keys() & set(lacking) - source.sequence_names())[:1]
+        ]
 
 
 def _joined_runs(sources: list[Source], sequence: Sequence) -> list[Trajectory]:

@@ -1,23 +1,17 @@
 """Choose stored results, and read them into a leaderboard."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trackbench.catalogue.dataset import Dataset
 from trackbench.catalogue.finding import open_dataset
-from trackbench.core.names import some
-from trackbench.core.sequence import Sequence
-from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.evaluation.entry import score_entry
 from trackbench.evaluation.label_folders import loose_files
-from trackbench.evaluation.labels import LabelResults, find_labels, labels_of
+from trackbench.evaluation.labels import find_labels, labels_of
 from trackbench.evaluation.leaderboard import Leaderboard
+from trackbench.evaluation.scoring_labels import OnRuns, scored
 from trackbench.experiment.conventions import OFFICIAL
-
-OnRuns = Callable[[Leaderboard, str, Sequence, list[Trajectory]], None]
-"""Is shown each label's runs on each sequence, which a leaderboard does not keep."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +45,10 @@ class Selection:
         labels = find_labels(
             dataset, board.experiment, self.results, self.labels, evaluation.lengths
         )
-        for stored in labels:
-            if not _add(board, stored, is_detailed, on_runs) and not stored.diagnostics.faults:
+        for stored, entry in scored(board, labels, evaluation.lengths, is_detailed, on_runs):
+            if entry:
+                board.add(entry)
+            elif not stored.diagnostics.faults:
                 absent.append(stored.explain_absence())
             diagnostics.add(stored.diagnostics)
         diagnostics.notes += (loose := loose_files(dataset, self.results))
@@ -73,7 +69,9 @@ class Selection:
         datasets = [self.dataset(name) for name in dict.fromkeys(names)]
         if not datasets:
             raise TrackbenchError("the list of datasets is empty; name at least one")
-        present = [labels_of(dataset, self.results, self.labels) for dataset in datasets]
+        present = [
+            labels_of(one, self.results, self.labels) if self.labels else set() for one in datasets
+        ]
         unknown = set(self.labels).difference(*present)
         boards = []
         for dataset, there in zip(datasets, present, strict=True):
@@ -98,41 +96,3 @@ class Selection:
             if message not in diagnostics.notes:
                 diagnostics.notes.append(f"in {experiment}, {message}")
         return found
-
-
-def _add(
-    board: Leaderboard, stored: LabelResults, is_detailed: bool, on_runs: OnRuns | None
-) -> bool:
-    """Score one label, and tell whether it has become an entry."""
-
-    def all_runs() -> Iterator[tuple[Sequence, list[Trajectory]]]:
-        for sequence, runs in stored.read(board.sequences):
-            yield sequence, runs
-            if on_runs:
-                on_runs(board, stored.label, sequence, runs)
-
-    record = stored.record
-    budget_ms = record.budget_ms if record else None
-    try:
-        entry = score_entry(
-            stored.label,
-            all_runs(),
-            board.scorer,
-            board.sequences,
-            budget_ms,
-            record,
-            is_detailed,
-            board.papers_scorer,
-        )
-    except TrackbenchError as error:
-        stored.diagnostics.faults.append(str(error))
-        return False
-    if entry:
-        missing = entry.missing + stored.zero_filled
-        board.add(replace(entry, missing=missing, averaged_runs=stored.averaged_runs))
-    if stored.zero_filled:
-        stored.diagnostics.notes.append(
-            f"{stored.label} has no file for {some(stored.zero_filled)}, which "
-            f"{board.scorer.rules} score as boxes of zeros"
-        )
-    return entry is not None

@@ -41,7 +41,8 @@ def gather(
     """Return each dataset's rows, and the columns of text in the user's file."""
     extra = read_extra(Path(wanted.extra).expanduser()) if wanted.extra else ExtraFile()
     boards = _leaderboards(selection, names, wanted, extra)
-    labels = {label for one in boards for label in labels_of(one.dataset, selection.results)}
+    searched = boards if extra.lines else []
+    labels = {label for one in searched for label in labels_of(one.dataset, selection.results)}
     offered: list[list[Quote]] = [[] for _ in boards]
     if wanted.quotes_papers:
         offered = published_quotes(boards, wanted.quote)
@@ -99,10 +100,16 @@ def _unscored(
     quoted figures. Its data need not be there."""
     if selection.like or not (benchmark := find_benchmark(name)):
         return None
+    if not (
+        benchmark.is_scored_by_server or wanted.quotes_papers or extra.has_figures(name.lower())
+    ):
+        return None
     dataset = Dataset(name.lower(), benchmark, {}, ())
     evaluation = dataset.evaluation(selection.experiment)
     board = Leaderboard(dataset, evaluation.experiment, evaluation.scorer, [], Diagnostics())
-    stored = set(labels_of(dataset, selection.results))
+    stored = labels_of(dataset, selection.results)
+    with suppress(TrackbenchError):  # Nested labels are found by the names of the sequences.
+        stored |= labels_of(selection.dataset(name), selection.results) if stored else set()
     has_results = bool(stored.intersection(selection.labels or stored))
     if benchmark.is_scored_by_server:
         with suppress(TrackbenchError):

@@ -107,8 +107,10 @@ def is_empty(boxes: Regions, truth: Regions) -> Flags:
         >>> is_empty(np.array([[1.0, 1, 5, 5], [0, 0, 0, 0]]), np.ones((2, 4))).tolist()
         [False, True]
     """
-    empty = (~is_present(boxes) | (boxes[:, 2] <= 0) | (boxes[:, 3] <= 0)) & is_present(truth)
+    empty = ~is_present(boxes) | (np.minimum(boxes[:, 2], boxes[:, 3]) <= 0)
     empty[:1] = False
+    if empty.any():
+        empty &= is_present(truth)
     return empty
 
 
@@ -119,7 +121,9 @@ def repaired(boxes: Regions, truth: Regions) -> Regions:
         >>> repaired(np.array([[1.0, 1, 5, 5], [0, 0, 0, 0]]), np.ones((2, 4)))[1].tolist()
         [1.0, 1.0, 5.0, 5.0]
     """
-    source = np.where(is_empty(boxes, truth), 0, np.arange(len(boxes)))
+    if not (empty := is_empty(boxes, truth)).any():
+        return boxes
+    source = np.where(empty, 0, np.arange(len(boxes)))
     return boxes.take(np.maximum.accumulate(source), axis=0)
 
 

@@ -42,6 +42,10 @@ class FrameScores:
         judged = np.count_nonzero(self.overlap > NOT_JUDGED)
         return float(np.maximum(self.overlap, 0).sum() / max(judged, 1))
 
+    def copy(self) -> "FrameScores":
+        columns = self.overlap.copy(), self.distance_px.copy(), self.normalised_distance.copy()
+        return FrameScores(*columns, self.tags)
+
     def only(self, frames: Flags) -> "FrameScores":
         tags = {tag: flags[frames] for tag, flags in self.tags.items()}
         columns = self.overlap, self.distance_px, self.normalised_distance
@@ -87,9 +91,7 @@ class OtbScorer(Scorer[FrameScores]):
     normalised_thresholds = np.arange(51) / 100
 
     def measure(self, sequence: Sequence, runs: list[Trajectory]) -> FrameScores:
-        return FrameScores.joined(
-            [self._counted(self._compare(sequence, run), sequence, run) for run in runs]
-        )
+        return self._pooled([self._compare(sequence, run) for run in runs], sequence, runs)
 
     def summarise(self, measures: list[FrameScores]) -> Summary:
         measures = [one for one in measures if len(one)]
@@ -124,16 +126,28 @@ class OtbScorer(Scorer[FrameScores]):
         empty = curves.is_empty(run.regions, sequence.boxes[run.frames])
         return run.counters.unanswered + int(empty.sum())
 
-    def agrees_with(self, other: "OtbScorer", sequence: Sequence) -> bool:
-        """Tell whether two conventions must count a sequence's frames alike, ties apart."""
-        pair, absent = (self, other), absent_frames(sequence)
-        if len({(one.repairs_empty_boxes, one.overwrites_first_box) for one in pair}) > 1:
-            return False
-        if not all(one.absence_always_misses for one in pair) and absent.any():
-            return False
-        x, y, width, height = sequence.boxes.T
-        is_positive = (np.minimum(x, y) + sequence.origin > 0) & (np.minimum(width, height) > 0)
-        return bool((is_positive | absent).all())
+    def measure_beside(
+        self, other: "OtbScorer", sequence: Sequence, runs: list[Trajectory]
+    ) -> tuple[FrameScores, FrameScores | None]:
+        """Return `measure`, and another convention's too unless that must agree, ties apart."""
+        if self.repairs_empty_boxes != other.repairs_empty_boxes:
+            compared = [other._compare(sequence, run) for run in runs]
+            return self.measure(sequence, runs), other._pooled(compared, sequence, runs)
+        absent, (x, y, width, height) = absent_frames(sequence), sequence.boxes.T
+        is_alike = (np.minimum(x, y) > -sequence.origin) & (np.minimum(width, height) > 0) & ~absent
+        if self.absence_always_misses and other.absence_always_misses:
+            is_alike |= absent
+        if is_alike.all():
+            return self.measure(sequence, runs), None
+        compared = [self._compare(sequence, run) for run in runs]
+        ours = self._pooled([one.copy() for one in compared], sequence, runs)
+        return ours, other._pooled(compared, sequence, runs)
+
+    def _pooled(
+        self, compared: list[FrameScores], sequence: Sequence, runs: list[Trajectory]
+    ) -> FrameScores:
+        pairs = zip(compared, runs, strict=True)
+        return FrameScores.joined([self._counted(scores, sequence, run) for scores, run in pairs])
 
     def _compare(self, sequence: Sequence, run: Trajectory) -> FrameScores:
         """Compare a run with the truth on every frame, in the numbers that their files hold."""
@@ -152,13 +166,16 @@ class OtbScorer(Scorer[FrameScores]):
         """Return boxes, or the truth, as the benchmark compares them."""
         return boxes
 
-    def _valid_columns(self, sequence: Sequence) -> slice:
-        """Return which of a row of truth must be positive. OTB's files count from one."""
-        return slice(0 if sequence.origin else 2, 4)
+    def _tests_position(self, sequence: Sequence) -> bool:
+        """Tell whether valid truth has a stored x and y above 0, as in OTB's one-based files."""
+        return sequence.origin > 0
 
     def _valid(self, sequence: Sequence) -> Flags:
-        stored = shifted(sequence.boxes, sequence.origin).T
-        return np.asarray(np.logical_and.reduce(list(stored[self._valid_columns(sequence)] > 0)))
+        x, y, width, height = sequence.boxes.T
+        valid: Flags = np.minimum(width, height) > 0
+        if self._tests_position(sequence):
+            valid &= np.minimum(x, y) > -sequence.origin
+        return valid
 
     def _absent(self, sequence: Sequence) -> Flags:
         return absent_frames(sequence)
@@ -236,8 +253,8 @@ class LasotScorer(OtbScorer):
     metrics = showing("auc", "precision", "normalised_precision")
     plots = ALL_PLOTS
 
-    def _valid_columns(self, sequence: Sequence) -> slice:
-        return slice(0, 4)
+    def _tests_position(self, sequence: Sequence) -> bool:
+        return True
 
 
 class ZeroRowScorer(LasotScorer):
@@ -246,15 +263,15 @@ class ZeroRowScorer(LasotScorer):
     metrics = showing("auc", "precision", "normalised_precision", "normalised_precision_auc")
 
     def _absent(self, sequence: Sequence) -> Flags:
-        x, y, width, height = shifted(sequence.boxes, sequence.origin).T == 0
-        return np.asarray(x & y & width & height)
+        (x, y, width, height), zero = sequence.boxes.T, -sequence.origin
+        return np.asarray((width == 0) & (height == 0) & (x == zero) & (y == zero))
 
 
 class NfsScorer(OtbScorer):
     """OTB's rules on files that count from zero, so that an x or y of 0 is invalid there too."""
 
-    def _valid_columns(self, sequence: Sequence) -> slice:
-        return slice(0, 4)
+    def _tests_position(self, sequence: Sequence) -> bool:
+        return True
 
 
 def absent_frames(sequence: Sequence) -> Flags:

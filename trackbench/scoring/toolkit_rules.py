@@ -48,8 +48,8 @@ class PytrackingScorer(OtbScorer):
         boxes[run.codes == Code.SKIPPED] = -sequence.origin, -sequence.origin, 0, 0
         return boxes  # The rows that a file lacks are zeros, and are not repaired.
 
-    def _valid_columns(self, sequence: Sequence) -> slice:
-        return slice(0, 4)
+    def _tests_position(self, sequence: Sequence) -> bool:
+        return True
 
     def _counted(self, scores: FrameScores, sequence: Sequence, run: Trajectory) -> FrameScores:
         absent = absent_frames(sequence)[run.frames]
@@ -70,8 +70,8 @@ class ForkScorer(PytrackingScorer):
 
     rules = "pytracking-fork's rules"
 
-    def _valid_columns(self, sequence: Sequence) -> slice:
-        return slice(2, 4)
+    def _tests_position(self, sequence: Sequence) -> bool:
+        return False
 
 
 class PysotScorer(OtbScorer):
@@ -88,8 +88,8 @@ class PysotScorer(OtbScorer):
     repairs_empty_boxes = False
     overwrites_first_box = False
 
-    def _valid_columns(self, sequence: Sequence) -> slice:
-        return slice(2, 4)
+    def _tests_position(self, sequence: Sequence) -> bool:
+        return False
 
     def _counted(self, scores: FrameScores, sequence: Sequence, run: Trajectory) -> FrameScores:
         absent = absent_frames(sequence)[run.frames]

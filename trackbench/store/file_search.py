@@ -15,20 +15,22 @@ def files_in(folder: Path, names: NameIndex) -> FilesBySequence:
     """Find `<sequence>.txt`, `<sequence>_<tracker>.mat` and `<sequence>/<sequence>_001.txt`."""
     found: FilesBySequence = {}
     for entry, name in sequence_entries(folder, names).items():
-        path = folder / entry
-        if files := _numbered_files(path) if path.is_dir() else [path]:
+        path = folder / entry.name
+        if files := _numbered_files(path) if entry.is_dir() else [path]:
             found.setdefault(name, []).append(files)
     # Beside a sequence's boxes, a JSON file holds something else.
     return {
-        name: [files for files in sets if files[0].suffix.lower() != ".json"] or sets
+        name: sets
+        if len(sets) == 1
+        else [s for s in sets if s[0].suffix.lower() != ".json"] or sets
         for name, sets in found.items()
     }
 
 
-def sequence_entries(folder: Path, names: NameIndex) -> dict[str, str]:
+def sequence_entries(folder: Path, names: NameIndex) -> dict[os.DirEntry[str], str]:
     """Return the sequence of each result file or subfolder that is named after one."""
-    stems, found = {}, {}
-    for entry in entries(folder):
+    stems, found, listed = {}, {}, entries(folder)
+    for entry in listed:
         stem, suffix = split_suffix(entry.name)
         if entry.is_dir():
             stems[entry.name] = entry.name
@@ -38,7 +40,7 @@ def sequence_entries(folder: Path, names: NameIndex) -> dict[str, str]:
             stems[entry.name] = stem
     by_stem = names.find_all(stems.values())
     found |= {entry: by_stem.get(stem) for entry, stem in stems.items()}
-    return {entry: name for entry, name in sorted(found.items()) if name}
+    return {entry: name for entry in listed if (name := found.get(entry.name))}
 
 
 def entries(folder: Path) -> list[os.DirEntry[str]]:

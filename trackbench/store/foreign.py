@@ -48,7 +48,7 @@ class ForeignResults:
 
     Attributes:
         odd_starts: The files read so far whose first box is not the annotated one.
-        changed_lengths: Those that were cut or padded, by what was done to them.
+        changed_lengths: Those that were cut or padded, and what was done to each.
         unknown_times: The reasons why time files could not be used.
     """
 
@@ -61,7 +61,7 @@ class ForeignResults:
         lengths: LengthRules = EXACT_LENGTHS,
         tracker: str | None = None,
     ) -> None:
-        self.folder, self.is_shared = folder, tracker is not None
+        self.folder = folder
         self._experiment, self._listing, self._lengths = experiment, listing, lengths
         names = names or NameIndex(listing)
         self.files = experiment.files.find(folder, experiment.name, names)
@@ -70,7 +70,7 @@ class ForeignResults:
         elif not self.files and experiment.resets and not experiment.is_real_time:
             self.files = self._without_experiment_folder(names)
         self.odd_starts: dict[str, Path] = {}
-        self.changed_lengths: dict[str, list[Path]] = {}
+        self.changed_lengths: dict[Path, str] = {}
         self.unknown_times: list[str] = []
 
     def first_file(self) -> Path | None:
@@ -103,7 +103,10 @@ class ForeignResults:
             return runs
         try:
             times = find_seconds([path for path, _ in found])
-            return [replace(run, seconds=seconds) for run, seconds in zip(runs, times, strict=True)]
+            pairs = zip(runs, times, strict=True)
+            return [
+                replace(run, seconds=seconds) if len(seconds) else run for run, seconds in pairs
+            ]
         except TrackbenchError as error:
             self.unknown_times.append(str(error))
             return runs
@@ -150,13 +153,13 @@ class ForeignResults:
         change = "too many rows, and these rules leave out the surplus"
         if missing > 0:
             change = "too few rows, and these rules count the frames after the last as misses"
-        self.changed_lengths.setdefault(change, []).append(path)
+        self.changed_lengths[path] = change
 
     def _check_first_box(
         self, run: Trajectory, box: Regions, truth: Regions, path: Path, sequence: Sequence
     ) -> None:
-        if not np.any(box[:, 2:] > 0):
-            return  # The frame that the tracker was given has a code, or nothing.
+        if box.tolist() == truth.tolist() or not np.any(box[:, 2:] > 0):
+            return  # The frame that the tracker was given has the truth, a code, or nothing.
         corners = np.hstack([box[:, :2], box[:, 2:] - box[:, :2] - sequence.origin])
         as_sizes, as_corners = box_overlap(np.vstack([box, corners]), truth).tolist()
         if not run.start.perturbation and as_corners > max(as_sizes + 0.01, 0.8):

@@ -22,7 +22,7 @@ def passed_over(folder: Path, names: NameIndex, expected: Collection[str]) -> li
         names: The dataset's sequences.
         expected: Subfolders that are no sequence's, but are read or belong there.
     """
-    read = sequence_entries(folder, names)
+    read = {entry.name for entry in sequence_entries(folder, names)}
     by_reason: dict[str, list[str]] = {}
     for entry in entries(folder):
         if entry.name in read or entry.name in expected:

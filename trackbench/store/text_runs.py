@@ -21,6 +21,9 @@ def read_each(
     runs: list[Trajectory] = []
     for path, start in zip(paths, starts, strict=True):
         # A deterministic tracker's repetitions are copies of its first.
-        is_copy = runs and start == starts[0] and filecmp.cmp(path, paths[0], shallow=False)
-        runs.append(runs[0] if is_copy else replace(read(path), start=start))
+        if runs and start == starts[0] and filecmp.cmp(path, paths[0], shallow=False):
+            runs.append(runs[0])
+        else:
+            run = read(path)
+            runs.append(run if run.start == start else replace(run, start=start))
     return list(zip(paths, runs, strict=True))
