@@ -1,7 +1,7 @@
 """CVAT's export "CVAT for video 1.1": an XML file with a `track` element for each target."""
 
 from pathlib import Path
-from xml.etree import ElementTree
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from trackbench.core.regions import Floats
 from trackbench.core.text_files import read_text
 from trackbench.datasets.mot import Track
 from trackbench.errors import TrackbenchError
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 
 def is_export(path: Path) -> bool:
@@ -25,6 +28,8 @@ def read_tracks(path: Path, is_whole_video: bool) -> dict[str, Track]:
         is_whole_video: The frames are the video's. Otherwise they are the images that CVAT
             exported, which leave out what the task's start frame and frame step do.
     """
+    from xml.etree import ElementTree
+
     try:
         root = ElementTree.fromstring(read_text(path).lstrip())
     except ElementTree.ParseError as error:
@@ -47,7 +52,7 @@ def read_tracks(path: Path, is_whole_video: bool) -> dict[str, Track]:
     return {key: track for key, track in tracks.items() if track}
 
 
-def _start_and_step(root: ElementTree.Element, path: Path) -> tuple[int, int]:
+def _start_and_step(root: "Element", path: Path) -> tuple[int, int]:
     start = (root.findtext("meta//start_frame") or "0").strip()
     step = (root.findtext("meta//frame_filter") or "step=1").strip().removeprefix("step=") or "1"
     if not (start.isdecimal() and step.isdecimal() and int(step) > 0):
@@ -55,7 +60,7 @@ def _start_and_step(root: ElementTree.Element, path: Path) -> tuple[int, int]:
     return int(start), int(step)
 
 
-def _track(element: ElementTree.Element, start: int, step: int) -> Track:
+def _track(element: "Element", start: int, step: int) -> Track:
     track = {}
     for shape in element:
         if shape.tag == "attribute" or shape.get("outside") == "1":
@@ -69,7 +74,7 @@ def _track(element: ElementTree.Element, start: int, step: int) -> Track:
     return track
 
 
-def _region(shape: ElementTree.Element) -> Floats:
+def _region(shape: "Element") -> Floats:
     """Return a box, or the polygon of a polygon or a turned box."""
     if shape.tag == "polygon":
         points = np.array(shape.attrib["points"].replace(";", ",").split(","), dtype=np.float64)

@@ -15,7 +15,8 @@ SECONDS_DECIMALS = 9
 def read_seconds(path: Path) -> Floats:
     """Read a row per frame and a column per repetition. 0 and NaN mean not timed."""
     rows = read_rows(path)
-    rows.require(np.asarray(~(rows.values < 0).any(axis=1)), "seconds, which are not negative")
+    if (is_negative := rows.values < 0).any():
+        rows.require(np.asarray(~is_negative.any(axis=1)), "seconds, which are not negative")
     return rows.values
 
 

@@ -61,8 +61,10 @@ class VotFiles:
         is_code = rows.widths == 1
         # Early toolkits wrote code k as NaN,NaN,NaN,-k.
         is_old_code = (rows.widths == 4) & np.isnan(values[:, :3]).all(1) & (values[:, 3] <= 0)
-        stated = np.select([is_code, is_old_code], [np.nan_to_num(values[:, 0]), -values[:, 3]])
-        rows.require(np.isin(stated, (0, 1, 2)), "a region or one of the codes 0, 1 and 2")
+        stated = np.where(is_old_code, -values[:, 3], np.where(is_code, values[:, 0], 0))
+        stated[np.isnan(stated)] = 0
+        is_known = (stated == 0) | (stated == 1) | (stated == 2)
+        rows.require(is_known, "a region or one of the codes 0, 1 and 2")
         replace(rows, values=values).require_regions(is_exempt=is_code)
         values[is_code] = np.nan
         codes = np.where(regions.is_present(values), Code.REPORTED, stated).astype(np.int8)

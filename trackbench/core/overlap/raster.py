@@ -12,7 +12,6 @@ from trackbench.core.overlap.scanline import Polygons, scan, stretches
 from trackbench.core.regions import (
     Floats,
     Regions,
-    is_polygon,
     is_present,
     round_half_away,
     vertices,
@@ -63,7 +62,7 @@ def raster_overlap(
     else:
         pair = [_rounded(polygons) - near for polygons in pair]
         canvas = np.full((2, len(truth)), far - near, dtype=np.int32)
-    are_boxes = [not (old_rule or is_polygon(regions).any()) for regions in (truth, reported)]
+    are_boxes = [not old_rule and _are_upright(polygons) for polygons in pair]
 
     shared, covered = np.zeros((2, len(truth)))
     scanned = [polygons for polygons, is_box in zip(pair, are_boxes, strict=True) if not is_box]
@@ -103,6 +102,12 @@ def _polygons(regions: Regions) -> Polygons:
     polygons = vertices(regions.astype(np.float32))
     polygons[np.isnan(polygons)] = 0
     return polygons
+
+
+def _are_upright(polygons: Polygons) -> bool:
+    """Tell whether all have the corners of a box. Many trackers write their boxes as polygons."""
+    x, y = polygons
+    return len(x) == 4 and np.array_equal(x, x[::-1]) and np.array_equal(y[::2], y[1::2])
 
 
 def _rounded(polygons: Polygons) -> Polygons:

@@ -19,6 +19,9 @@ COLUMN_ZERO = 2 ** (COLUMN_BITS - 1)
 
 def stretches(polygons: list[Polygons], canvas: Pixels, at_once: int) -> list[slice]:
     """Ranges of frames with about `at_once` crossings each, which bounds the memory of a scan."""
+    most_edges = sum(ys.size for _, ys in polygons)
+    if most_edges * (int(canvas[1].max(initial=0)) + 1) < at_once:
+        return [slice(0, canvas.shape[1])]
     crossings = np.zeros(canvas.shape[1])
     for _, ys in polygons:
         crossings += np.minimum(np.abs(ys - np.roll(ys, 1, axis=0)) + 1, canvas[1] + 1).sum(axis=0)
