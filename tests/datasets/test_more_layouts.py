@@ -47,6 +47,21 @@ def test_a_benchmark_is_read_as_it_unpacks(dataset, truth, images, origin):
     assert (sequence.boxes[0, 0], brightness(sequence)) == (10 - origin, [1, 2, 3, 4])
 
 
+@pytest.mark.parametrize(
+    ("truth", "images"),
+    [
+        ("anno/a_gt.txt", "sequences/a"),
+        ("annotations/a.txt", "sequences/a"),
+        ("anno/a.txt", "data_seq/a"),
+        ("a/groundtruth.txt", "a/imgs"),
+    ],
+)
+def test_a_users_own_folder_may_have_these_layouts_too(truth, images):
+    write_rows(f"datasets/mine/{truth}", BOXES)
+    write_images(f"datasets/mine/{images}", range(1, 5))
+    assert brightness(sequences("mine")["a"]) == [1, 2, 3, 4]
+
+
 def test_sentences_and_attributes_that_come_with_the_sequences():
     write_rows("datasets/tnl2k/a/groundtruth.txt", BOXES)
     write("datasets/tnl2k/a/language.txt", "the naïve cat \n")
@@ -168,6 +183,7 @@ def test_each_track_runs_from_its_first_box_to_its_last(cli, file, images):
             video.write(np.full((48, 64, 3), value, dtype=np.uint8))
         video.release()
     write_rows("datasets/mine/plain/groundtruth.txt", BOXES)
+    write("datasets/mine/plain/annotations.xml", TWO_TRACKS[".xml"])  # It has been converted.
     write_images("datasets/mine/plain", range(4))
     found = sequences("mine")
     assert list(found) == ["plain", "walk-0", "walk-1"]

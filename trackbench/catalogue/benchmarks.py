@@ -151,12 +151,12 @@ OTHER_DATASETS = (
     _layout_of("uav123", uav.reader("UAV123")),
     _layout_of("uav123_10fps", uav.reader("UAV123_10fps")),
     _layout_of("uav20l", uav.reader("UAV20L")),
-    _layout_of("tc128", layouts.TC128),
     _layout_of("uavdt", layouts.UAVDT),
-    _layout_of("visdrone", layouts.VISDRONE),
     _layout_of("avist", replace(layouts.AVIST, marker=layouts.AVIST.tags["out_of_view"])),
     _layout_of("trackingnet"),
     Benchmark(videos.find, PLAIN, "<name>.mp4 with its boxes in <name>.txt"),
+    _layout_of("tc128", replace(layouts.TC128, marker="{name}/*_frames.txt")),
+    _layout_of("visdrone", layouts.VISDRONE),
     Benchmark(pysot_json.find, PLAIN, "pysot's <dataset>.json"),
 )
 

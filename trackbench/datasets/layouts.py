@@ -8,6 +8,7 @@ from trackbench.core.sequence import Sequence
 from trackbench.core.text_files import read_rows
 from trackbench.datasets.folders import FolderReader, all_of, file_of, first_of
 from trackbench.datasets.lasot import ABSENCES
+from trackbench.datasets.listing import Reader
 from trackbench.errors import TrackbenchError
 
 
@@ -23,6 +24,10 @@ def _from_first_image(sequence: Sequence, folder: Path) -> Sequence:
     return replace(sequence, frames=frames)
 
 
+def _in_either_case(reader: FolderReader) -> Reader:
+    return all_of(reader, replace(reader, truth="{name}/Groundtruth.txt"))
+
+
 _tnl2k = FolderReader(frames=("{name}/imgs", "{name}/img"), sentences=("{name}/language.txt",))
 TNL2K = first_of(
     _tnl2k,
@@ -36,7 +41,8 @@ _vasttrack = FolderReader(
     frames="{name}/imgs", parts=("", "*"), origin=1, sentences=("{name}/nlp.txt",)
 )
 VASTTRACK = first_of(
-    all_of(_vasttrack, replace(_vasttrack, truth="{name}/Groundtruth.txt")),
+    _in_either_case(_vasttrack),
+    _in_either_case(replace(_vasttrack, parts=("*/*",))),  # Each zip file in a folder of its own.
     FolderReader("annos/{name}.txt", "{name}/imgs", origin=1),
 )
 

@@ -28,9 +28,10 @@ def is_table(path: Path) -> bool:
         return True
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
-    text = "\n".join(
-        head.decode("utf-8-sig", "replace").splitlines()[: -1 if len(head) == HEAD_BYTES else None]
-    )
+    lines = head.decode("utf-8-sig", "replace").splitlines()
+    text = "\n".join(lines[:-1] if len(head) == HEAD_BYTES else lines).rstrip()
+    if len(re.findall(r"[\d.]+", text.rpartition("\n")[2])) == 4:  # the usual file of boxes
+        return False
     try:
         rows, has_header = _parse(path, text)
     except TrackbenchError:

@@ -17,7 +17,7 @@ from trackbench.datasets import cvat, mot
 from trackbench.datasets.listing import Listing, Reader, only_listed
 from trackbench.errors import TrackbenchError
 
-IN_A_FOLDER = ("annotations.xml", "gt/gt.txt", "gt.txt", "gt.csv", "groundtruth.txt")
+IN_A_FOLDER = ("groundtruth.txt", "annotations.xml", "gt/gt.txt", "gt.txt", "gt.csv")
 IMAGE_FOLDERS = ("img1", "images", "img", "imgs", "color", "")
 
 
@@ -69,17 +69,16 @@ def _videos_with_tracks(folder: Path) -> Iterator[tuple[str, tuple[Path, Path]]]
         if source.is_dir() and (source == folder or source.name != "gt"):
             name, paths = source.name, list(map(source.joinpath, IN_A_FOLDER))
         elif source.suffix.lower() in VIDEO_SUFFIXES:
-            name, paths = source.stem, list(map(source.with_suffix, (".xml", ".txt", ".csv")))
+            name, paths = source.stem, list(map(source.with_suffix, (".txt", ".csv", ".xml")))
         else:
             continue
-        if path := next(filter(_holds_tracks, paths), None):
+        # Boxes that the user has made from an export go before it.
+        if (path := next(filter(Path.is_file, paths), None)) and _holds_tracks(path):
             yield name, (path, source)
 
 
 def _holds_tracks(path: Path) -> bool:
-    return path.is_file() and (
-        cvat.is_export(path) if path.suffix == ".xml" else mot.is_table(path)
-    )
+    return cvat.is_export(path) if path.suffix == ".xml" else mot.is_table(path)
 
 
 def _sequences(video: str, path: Path, source: Path) -> Listing:
