@@ -18,7 +18,7 @@ from builders import BOX, reset_result, trajectories, vot_video
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(console|python|ini)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(console|python|ini|csv)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def newcomer(demo_root, monkeypatch):
 )
 def test_the_examples_run(cli, page, newcomer):
     for language, text in BLOCK.findall(page.read_text()):
-        if file := re.match(r"# (\w+\.(?:py|ini))\n", text):
+        if file := re.match(r"# (\w+\.(?:py|ini|csv))\n", text):
             Path(file[1]).write_text(text)
         elif language == "python":
             exec(text, {"__name__": "__main__"})

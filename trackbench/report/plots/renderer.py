@@ -2,9 +2,6 @@
 
 import gc
 import math
-import multiprocessing
-import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +11,7 @@ from importlib import import_module
 from itertools import chain, groupby
 from typing import Any
 
+from trackbench.core.parallel import end_with_parent
 from trackbench.report.plots.chart import Chart
 from trackbench.report.plots.sizes import Size
 
@@ -59,13 +57,7 @@ def _render(charts: list[Chart], size: Size, formats: Sequence[str]) -> list[dic
 
 def _prepare() -> None:
     """Load matplotlib, and have this process end when its parent does, even if that is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()
+    end_with_parent()
     gc.disable()  # Sweeping the modules again and again would take a tenth of the time.
     import_module("trackbench.report.plots.files")
     gc.freeze()
