@@ -24,6 +24,8 @@ from builders import (
     write_rows,
 )
 from trackbench.report.plots import fonts
+from trackbench.report.plots.gallery import Gallery
+from trackbench.runner.devices import cores
 
 VOT_PLOTS = {"eao", "eao_ranking", "accuracy_robustness", "against_realtime"}
 VOT_PLOTS |= {"radar", "speed", "latency"}
@@ -227,12 +229,18 @@ def test_several_processes_draw_the_same_files():
     assert [path.read_text() for path in two] == [path.read_text() for path in one] != []
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the stand-in reaches workers by forking")
+@pytest.mark.skipif(sys.platform != "linux" or cores() < 2, reason="draws in one process")
 def test_a_killed_plot_leaves_no_process():
     vot_results(["T"])
     script = """if True:
         import os, signal, trackbench, trackbench.report.plots.files as files
-        files._file = lambda *_: (os.write(1, b"drawing\\n"), signal.pause())
+        draw, parent = files._file, os.getpid()
+        def stuck(*arguments):
+            if os.getpid() == parent:
+                return draw(*arguments)
+            os.write(1, b"drawing\\n")
+            signal.pause()
+        files._file, trackbench.core.parallel.WORTH_SECONDS = stuck, 0
         trackbench.plot("vot2017", jobs=2)
     """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as plot:
@@ -245,8 +253,6 @@ def test_a_killed_plot_leaves_no_process():
 
 def test_plots_never_go_back_to_the_disk(monkeypatch):
     vot_results(["T"])
-    from trackbench.report.plots.gallery import Gallery
-
     check = Gallery.__post_init__
     monkeypatch.setattr(
         Gallery,

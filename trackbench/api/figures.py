@@ -1,10 +1,11 @@
 """Plots and reports of stored results."""
 
-import multiprocessing
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
+
+from matplotlib.figure import Figure
 
 from trackbench.api.arguments import Stored, deliver, listed, selection_of
 from trackbench.catalogue.finding import data_root
@@ -15,17 +16,13 @@ from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnostics import Diagnostics
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.evaluation.selection import Selection
+from trackbench.report.plots.figure import figure_of
 from trackbench.report.plots.gallery import Gallery
 from trackbench.report.plots.lineup import Lineup
-from trackbench.report.plots.renderer import started_renderer
 from trackbench.report.plots.sizes import WEB_PAGE, size_named
 from trackbench.report.published import published_quotes
 from trackbench.report.styles import stored_styles
-from trackbench.runner.devices import cores
 from trackbench.scoring.declarations import PairedPlot
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def plot(
@@ -60,8 +57,7 @@ def plot(
         highlight: A label to make stand out.
         percent: Give shares in the legend as percentages.
         budget_ms: The budget to mark for runs that record none. By default it is 40.
-        jobs: The most processes to draw in. By default it is one for each core where Python forks,
-            and else one, since a script then needs the usual `if __name__ == "__main__":` guard.
+        jobs: The most processes to draw in. By default, one for each core.
         dataset, trackers, seed, diagnostics, **stored: As for `score`.
 
     Returns:
@@ -74,12 +70,10 @@ def plot(
         'plots/demo_ope_success.svg'
     """
     selection, measures = selection_of(trackers, **stored), size_named(size)
-    with started_renderer(jobs or _usual_jobs()) as renderer:
-        board = selection.leaderboard(selection.dataset(dataset))
-        styles = stored_styles(selection.results)
-        lineup = Lineup(board, styles, rename or {}, top, highlight, percent)
-        gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
-        paths = gallery.save(Path(out), listed(formats), listed(only), renderer)
+    board = selection.leaderboard(selection.dataset(dataset))
+    lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
+    paths = gallery.save(Path(out), listed(formats), listed(only), jobs)
     deliver(diagnostics, board.diagnostics)
     return paths
 
@@ -99,7 +93,7 @@ def figure(
     seed: int = 0,
     diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
-) -> "Figure":
+) -> Figure:
     """Return one plot as a matplotlib figure, to show in a notebook, change or save.
 
     Args:
@@ -117,8 +111,6 @@ def figure(
         >>> axes.get_xlabel(), len(axes.lines[0].get_ydata())
         ('Overlap threshold', 21)
     """
-    from trackbench.report.plots.figure import figure_of
-
     selection, measures = selection_of(trackers, **stored), size_named(size)
     board = selection.leaderboard(selection.dataset(dataset))
     lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
@@ -174,25 +166,17 @@ def write_report(
     def on_runs(board: Leaderboard, label: str, sequence: Sequence, runs: list[Trajectory]) -> None:
         made[sequence][label] = timelines(sequence, runs, board.scorer)
 
-    with started_renderer(jobs or _usual_jobs()) as renderer:
-        board = selection.leaderboard(selection.dataset(dataset), on_runs=on_runs)
-        lineup = Lineup(board, stored_styles(selection.results))
-        lineup.check(ours)
-        gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, WEB_PAGE)
-        quotes = published_quotes([board], listed(quote))[0] if published or quote else None
-        roots = {"RESULTS": selection.results, "DATA": data_root(selection.data)}
-        page = Page(gallery, made, quotes, thumbnails, roots, ours).html(renderer)
+    board = selection.leaderboard(selection.dataset(dataset), on_runs=on_runs)
+    lineup = Lineup(board, stored_styles(selection.results))
+    lineup.check(ours)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, WEB_PAGE)
+    quotes = published_quotes([board], listed(quote))[0] if published or quote else None
+    roots = {"RESULTS": selection.results, "DATA": data_root(selection.data)}
+    page = Page(gallery, made, quotes, thumbnails, roots, ours).html(jobs)
     with replacing(out) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
     deliver(diagnostics, board.diagnostics)
     return out
-
-
-def _usual_jobs() -> int:
-    """Return all cores, if a new process can start without running the user's script again."""
-    method = multiprocessing.get_start_method(allow_none=True)
-    is_forked = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
-    return cores() if is_forked and not multiprocessing.current_process().daemon else 1
 
 
 def _paired(selection: Selection, board: Leaderboard) -> dict[str, Leaderboard]:

@@ -38,12 +38,11 @@ drawing = options.together(
 def plot(formats: str, only: str | None, **given: Any) -> None:
     """Draw every plot that the results on DATASET allow."""
     from trackbench.api import figures
-    from trackbench.runner.devices import cores
 
-    gc.freeze()  # The toolkit's modules then need no sweeping, here or at exit.
+    gc.freeze()  # Sweeping matplotlib's modules, again and again, would take a tenth of the time.
     with reported() as diagnostics:
         given |= {"formats": options.words(formats), "only": options.words(only)}
-        paths = figures.plot(jobs=cores(), diagnostics=diagnostics, **given)
+        paths = figures.plot(diagnostics=diagnostics, **given)
         for stem, files in groupby(paths, lambda path: path.with_suffix("")):
             click.echo(f"Wrote {stem}{', '.join(path.suffix for path in files)}", err=True)
 
@@ -64,9 +63,8 @@ def plot(formats: str, only: str | None, **given: Any) -> None:
 def report(**given: Any) -> None:
     """Write the tables, plots and failures on DATASET as one HTML file that works offline."""
     from trackbench.api.figures import write_report
-    from trackbench.runner.devices import cores
 
     gc.freeze()
     with reported() as diagnostics:
-        path = write_report(jobs=cores(), diagnostics=diagnostics, **given)
+        path = write_report(diagnostics=diagnostics, **given)
         click.echo(f"Wrote {path}", err=True)

@@ -18,17 +18,20 @@ Item, Result = TypeVar("Item"), TypeVar("Result")
 _job: Callable[[int], Any]  # in a forked process
 
 
-def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Yield what `map` would. The first items are done here, and the rest perhaps elsewhere.
+def in_parallel(
+    function: Callable[[Item], Result], items: Sequence[Item], most: int | None = None
+) -> Iterator[Result]:
+    """Yield what `map` would, in at `most` so many processes.
 
-    The other processes are forked, so only the results are pickled, and what `function` changes
-    may be lost. That takes Linux, and a program with one thread; any other does all the work here.
+    The first items are done here, and the rest perhaps elsewhere. The other processes are forked,
+    so only the results are pickled, and what `function` changes may be lost. That takes Linux, and
+    a program with one thread; any other does all the work here.
     """
     started = time.process_time()
     for done, item in enumerate(items):
         spent, left = time.process_time() - started, len(items) - done
         is_long = done and spent >= TRIAL_SECONDS and spent / done * left >= WORTH_SECONDS
-        if is_long and (processes := min(_usable_cores(), left)) > 1:
+        if is_long and (processes := min(_usable_cores(), left, most or left)) > 1:
             yield from _forked(lambda i: function(items[i]), range(done, len(items)), processes)
             return
         yield function(item)

@@ -22,8 +22,8 @@ from trackbench.report.page import provenance
 from trackbench.report.page.thumbnails import Pictures, thumbnails
 from trackbench.report.page.timelines import HEIGHT, Timeline
 from trackbench.report.plots.chart import Chart
+from trackbench.report.plots.files import rendered
 from trackbench.report.plots.gallery import Gallery
-from trackbench.report.plots.renderer import Renderer
 from trackbench.report.published import Quote, without_reproduced
 from trackbench.report.rows import ScoreRows
 from trackbench.report.tables import latex
@@ -65,9 +65,9 @@ class Page:
     def board(self) -> Leaderboard:
         return self.gallery.lineup.board
 
-    def html(self, renderer: Renderer) -> str:
+    def html(self, jobs: int | None) -> str:
         board, script = self.board, _script()
-        plots, sections = self._plots(renderer), list(map(self._section, board.sequences))
+        plots, sections = self._plots(jobs), list(map(self._section, board.sequences))
         messages = board.diagnostics.faults + board.diagnostics.notes
         return _template().render(
             board=board,
@@ -101,10 +101,10 @@ class Page:
     def _tables_by(self, by: str | None) -> list[Table]:
         return list(score_tables([ScoreRows(self.board, by)], OPTIONS)) if by else []
 
-    def _plots(self, renderer: Renderer) -> list[tuple[Chart, str, str]]:
+    def _plots(self, jobs: int | None) -> list[tuple[Chart, str, str]]:
         """Return each chart, with the name to save it under, and its SVG."""
         charts = self.gallery.charts()
-        drawn = zip(charts, renderer.files(charts, self.gallery.size, ["svg"]), strict=True)
+        drawn = zip(charts, rendered(charts, self.gallery.size, ["svg"], jobs), strict=True)
         return [(one, self.gallery.stem(one), _inline(made["svg"].decode())) for one, made in drawn]
 
     def _explanation(self, chart: Chart) -> str:

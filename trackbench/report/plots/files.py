@@ -1,9 +1,12 @@
 """Render charts as PNG, PDF and SVG."""
 
 import io
+import math
 import warnings
 import zlib
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,12 +16,14 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from trackbench.core.parallel import in_parallel, in_parts
 from trackbench.report.plots import plain_text
 from trackbench.report.plots.chart import PAPER, Chart
 from trackbench.report.plots.figure import SETTINGS, Blank
 from trackbench.report.plots.recording import Recording, Replay
 from trackbench.report.plots.sizes import Size
 
+CHARTS_PER_BATCH = 6
 # Without dates, the same results give the same files.
 METADATA: Any = {
     "pdf": {"CreationDate": None},
@@ -26,14 +31,25 @@ METADATA: Any = {
 }
 
 
-def render_alike(charts: list[Chart], size: Size, formats: Sequence[str]) -> list[dict[str, bytes]]:
-    """Return the files of charts that share their axes, by format."""
-    with (
-        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        matplotlib.rc_context(SETTINGS),
-        warnings.catch_warnings(),
-    ):
-        pdf_font = plain_text.write_font(Path(folder)) if "pdf" in formats else None
+def rendered(
+    charts: Sequence[Chart], size: Size, formats: Sequence[str], jobs: int | None
+) -> list[dict[str, bytes]]:
+    """Return each chart's files, by format. They are drawn in up to `jobs` processes."""
+    batches = []
+    for _, group in groupby(charts, lambda chart: chart.grid):  # Such as one for each attribute.
+        alike = list(group)
+        batches += in_parts(alike, math.ceil(len(alike) / CHARTS_PER_BATCH))
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        font = plain_text.write_font(Path(folder)) if "pdf" in formats else None
+        render = partial(_render_alike, size=size, formats=formats, pdf_font=font)
+        return list(chain.from_iterable(in_parallel(render, batches, jobs)))
+
+
+def _render_alike(
+    charts: list[Chart], size: Size, formats: Sequence[str], pdf_font: Path | None
+) -> list[dict[str, bytes]]:
+    """Render charts that share their axes."""
+    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The gallery says that once.
         recording, files = Recording(size.dpi), []
         blank = Blank(charts[0].grid, size, recording)

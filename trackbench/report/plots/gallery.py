@@ -1,6 +1,5 @@
 """All the plots that a leaderboard allows."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,12 +8,12 @@ from trackbench.core.atomic import replacing
 from trackbench.errors import TrackbenchError
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.experiment.experiment import check_budget
-from trackbench.report.plots import points, speed
+from trackbench.report.plots import fonts, points, speed
 from trackbench.report.plots.chart import Chart
 from trackbench.report.plots.curves import curves
+from trackbench.report.plots.files import rendered
 from trackbench.report.plots.lineup import Lineup
 from trackbench.report.plots.radar import radar
-from trackbench.report.plots.renderer import Renderer
 from trackbench.report.plots.sizes import SCREEN, WEB_PAGE, Size
 from trackbench.report.wording import caption, short_caption
 from trackbench.scoring.declarations import CurvePlot, PairedPlot, Plot, RankingPlot, ScatterPlot
@@ -49,13 +48,13 @@ class Gallery:
         return f"{board.dataset.name}_{board.experiment.name}_{chart.name.replace('/', '_')}"
 
     def save(
-        self, folder: Path, formats: Sequence[str], only: Iterable[str], renderer: Renderer
+        self, folder: Path, formats: Sequence[str], only: Iterable[str], jobs: int | None
     ) -> list[Path]:
         """Write the plots of these names, or all."""
         if not formats or not set(FORMATS) >= set(formats):
             raise TrackbenchError(f"plots come as {', '.join(FORMATS)}, not as {list(formats)}")
         charts, paths = self.charts(only), []
-        for chart, files in zip(charts, renderer.files(charts, self.size, formats), strict=True):
+        for chart, files in zip(charts, rendered(charts, self.size, formats, jobs), strict=True):
             for suffix, content in files.items():
                 paths.append(folder / f"{self.stem(chart)}.{suffix}")
                 with replacing(paths[-1]) as draft:
@@ -69,7 +68,9 @@ class Gallery:
             if name not in found:
                 raise TrackbenchError(f"no plot {name!r} here; choose from {', '.join(found)}")
         charts = [found[name] for name in dict.fromkeys(only or found)]
-        if self.size != WEB_PAGE and (lacking := _without_font(charts)):
+        if self.size != WEB_PAGE and (
+            lacking := fonts.missing("".join(one.words for one in charts))
+        ):
             self.lineup.board.diagnostics.notes.append(
                 f"no installed font has {lacking[:10]}, so PNG and PDF show boxes instead. Install "
                 "one, such as Noto Sans CJK for Chinese, Japanese and Korean (fonts-noto-cjk on "
@@ -113,12 +114,3 @@ class Gallery:
         if self.size == WEB_PAGE:
             return replace(chart, subtitle=short_caption(board))
         return replace(chart, title=f"{chart.title} on {short_caption(board)}", subtitle="")
-
-
-def _without_font(charts: list[Chart]) -> str:
-    """Return the characters that no font has. Matplotlib is loaded only if there may be any."""
-    if re.fullmatch("[ -~–→]*", words := "".join(chart.words for chart in charts)):
-        return ""
-    from trackbench.report.plots import fonts
-
-    return fonts.missing(words)

@@ -3,7 +3,6 @@
 Shaping every line with the whole font, as matplotlib does, takes a third of the time of a plot.
 """
 
-import io
 from functools import cache
 from pathlib import Path
 
@@ -38,12 +37,6 @@ def outline(text: str) -> Outline:
 
 def write_font(folder: Path) -> Path:
     """Write the usual font with only these characters. A PDF's part is quickly taken from that."""
-    (path := folder / fonts.USUAL.name).write_bytes(_small_font())
-    return path
-
-
-@cache
-def _small_font() -> bytes:
     from fontTools import subset  # type: ignore[import-untyped]
 
     options = subset.Options(hinting=False, notdef_outline=True)
@@ -52,8 +45,8 @@ def _small_font() -> bytes:
         subsetter = subset.Subsetter(options)
         subsetter.populate(text="".join(CHARACTERS))
         subsetter.subset(font)
-        font.save(file := io.BytesIO())
-    return file.getvalue()
+        font.save(path := folder / fonts.USUAL.name)
+    return path
 
 
 @cache
