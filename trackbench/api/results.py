@@ -44,8 +44,9 @@ def score(
         seed: For the intervals.
         diagnostics: Collects faults and notes, which are otherwise raised and warned of.
         **stored: Where the results are and how to score them: `results` and `data`, the two
-            roots; `experiment`; `sequences`; `like`, a benchmark whose rules to borrow; `convention`,
-            such as `pytracking`; and `overlap`, which for VOT's experiments is `raster` or `exact`.
+            roots; `experiment`; `sequences`; `like`, a benchmark whose rules to borrow;
+            `convention`, such as `pytracking`; and `overlap`, which for VOT's experiments is
+            `raster` or `exact`.
 
     Returns:
         A row for each tracker, with the best first. `attrs["title"]` says what was scored.

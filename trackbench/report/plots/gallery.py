@@ -68,9 +68,8 @@ class Gallery:
             if name not in found:
                 raise TrackbenchError(f"no plot {name!r} here; choose from {', '.join(found)}")
         charts = [found[name] for name in dict.fromkeys(only or found)]
-        if self.size != WEB_PAGE and (
-            lacking := fonts.missing("".join(one.words for one in charts))
-        ):
+        words = "" if self.size == WEB_PAGE else "".join(one.words for one in charts)
+        if lacking := fonts.missing(words):  # A browser has fonts of its own.
             self.lineup.board.diagnostics.notes.append(
                 f"no installed font has {lacking[:10]}, so PNG and PDF show boxes instead. Install "
                 "one, such as Noto Sans CJK for Chinese, Japanese and Korean (fonts-noto-cjk on "
