@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from builders import BOX, otb_video, trajectories
 from trackbench.runner import devices
 
 RANDOM = """
-    import os, random
+    import os, random, time
     import numpy as np
 
     class T:
@@ -23,6 +24,8 @@ RANDOM = """
                 print(int(box[2]), os.getpid(), file=log)
 
         def update(self, image):
+            while self.box[2] == 8 and os.path.exists("hang"):
+                time.sleep(0.1)
             if self.box[2] == 9 and os.path.exists("kill_dask_worker"):
                 os.remove("kill_dask_worker")
                 os.kill(os.getppid(), 9)
@@ -90,29 +93,24 @@ def test_a_dask_cluster_gives_the_same_trajectories_even_if_a_worker_is_killed(c
         assert trajectories(f"results/mine/{label}") == trajectories("results/mine/local")
 
 
-def test_a_lost_scheduler_is_reported_in_a_line_and_a_rerun_carries_on(cli, plugin):
-    from distributed import LocalCluster
+def test_a_lost_scheduler_is_reported_in_a_line_and_a_rerun_carries_on(cli):
+    def started(module, *words):
+        command = [sys.executable, "-m", module, *words]
+        process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        stack.callback(process.kill)
+        return process
 
-    hangs = 'while self.box[2] == 8 and os.path.exists("hang"): __import__("time").sleep(0.1)'
-    plugin(
-        RANDOM.replace("def update(self, image):", f"def update(self, image):\n{' ' * 12}{hangs}")
-    )
     Path("hang").touch()
-    with LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        processes=False,
-        protocol="tcp://",
-        host="127.0.0.1",
-        dashboard_address=None,
-    ) as cluster:
-        command = [sys.executable, "-m", "trackbench", *RUN.split(), "--jobs", "1"]
-        command += ["--scheduler", cluster.scheduler_address]
-        run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with ExitStack() as stack:
+        scheduler = started("dask", "scheduler", "--port", "0", *local)
+        address = next(line for line in scheduler.stderr if "Scheduler at:" in line).split()[-1]
+        started("dask", "worker", address, "--nthreads", "1", "--no-nanny", *local)
+        run = started("trackbench", *RUN.split(), "--jobs", "1", "--scheduler", address)
         next(line for line in run.stderr if line.startswith("[3/4]"))
-        cluster.sync(cluster.scheduler.close)
-        Path("hang").unlink()
-    (message,) = run.stderr.read().splitlines()
-    assert message.startswith("Error: lost the Dask scheduler at tcp://127.0.0.1")
-    assert run.wait() == 1
+        scheduler.kill()
+        (message,) = run.stderr.read().splitlines()
+        assert run.wait() == 1
+    assert message.startswith(f"Error: lost the Dask scheduler at {address}")
+    Path("hang").unlink()
     assert "results of 3 of 4" in cli(RUN).stderr
