@@ -20,7 +20,7 @@ from trackbench.report.tables.formats import WRITERS, render
 from trackbench.report.tables.main_table import main_table
 from trackbench.report.tables.model import Column, Table, plain_column
 from trackbench.report.tables.options import TableOptions
-from trackbench.report.wording import ATTRIBUTES
+from trackbench.report.wording import attribute_names
 
 USUAL = TableOptions()
 
@@ -113,7 +113,7 @@ def _by_part(scores: ScoreRows, by: str, options: TableOptions) -> Iterator[Tabl
             figure_cells([found.get((one, part), {}) for one in trackers], written, options)
             for part in parts
         ]
-        table = Table(f"{title}: {metric.heading} by {by}", [], footnotes, metric=metric)
+        table = Table(f"{title}: {metric.heading} by {by}", [], footnotes, metric=written)
         if by == "sequence":  # There are too many of them for columns.
             columns = [
                 Column(name.text, list(cells), tracker=name.tracker)
@@ -122,7 +122,7 @@ def _by_part(scores: ScoreRows, by: str, options: TableOptions) -> Iterator[Tabl
             yield replace(table, columns=[plain_column("Sequence", parts), *columns])
             continue
         columns = [
-            Column(part, cells, meaning=ATTRIBUTES.get(part, ""))
+            Column(part, cells, meaning=attribute_names(scores.board).get(part, ""))
             for part, cells in zip(parts, grid, strict=True)
         ]
         sizes = ", ".join(f"{part} {counts[part]}" for part in parts)
