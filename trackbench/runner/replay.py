@@ -163,6 +163,6 @@ def _length(stored: Trajectory) -> int:
     if stored.counters.batched_frames:
         share = stored.counters.batched_seconds / stored.counters.batched_frames
         seconds = np.where(is_present(stored.regions), share, 0)
-    fewest = np.count_nonzero(np.cumsum(seconds > 0) <= FEWEST_FRAMES)
-    affordable = np.count_nonzero(np.cumsum(seconds) <= MOST_SECONDS)
-    return int(max(fewest, min(affordable, MOST_FRAMES)))
+    fewest = int(np.count_nonzero(np.cumsum(seconds > 0) <= FEWEST_FRAMES))
+    affordable = int(np.count_nonzero(np.cumsum(seconds) <= MOST_SECONDS))
+    return max(fewest, min(affordable, MOST_FRAMES))
