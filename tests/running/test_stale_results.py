@@ -9,7 +9,7 @@ from builders import BOX, otb_video, trajectories, write, write_images
 from stored_files import runs_made_by, stamps
 
 TEMPLATE = """
-    import configparser, os, random, subprocess, sys
+    import configparser, os, random, subprocess, sys, time
     import numpy as np
 
     def from_ini():
@@ -229,7 +229,15 @@ def test_a_forked_child_never_answers_for_the_tracker(cli, tracker, ending):
     tracker()
     cli(HERE, "--name", "clean")
     tracker(init=f"os.wait() if os.fork() else exec({ending!r})")
-    cli(RUN)
+    cli(RUN, "--timeout", 10)
+    assert trajectories(LABEL) == trajectories("results/mine/clean")
+
+
+def test_a_fork_on_the_last_frame_does_not_store_one_sequence_as_the_next(cli, tracker):
+    tracker()
+    cli(HERE, "--name", "clean")
+    tracker("(1, self.frame == 11 and os.fork() and time.sleep(0.2))[0]")
+    cli(RUN, "--timeout", 10)
     assert trajectories(LABEL) == trajectories("results/mine/clean")
 
 
