@@ -236,7 +236,7 @@ def test_a_forked_child_never_answers_for_the_tracker(cli, tracker, ending):
 def test_a_fork_on_the_last_frame_does_not_store_one_sequence_as_the_next(cli, tracker):
     tracker()
     cli(HERE, "--name", "clean")
-    tracker("(1, self.frame == 11 and os.fork() and time.sleep(0.2))[0]")
+    tracker("(1, os.fork() if self.frame == 11 else time.sleep(0.01))[0]")
     cli(RUN, "--timeout", 10)
     assert trajectories(LABEL) == trajectories("results/mine/clean")
 
