@@ -122,6 +122,12 @@ def test_nfs_at_30_fps_may_hold_the_rows_of_240(rows, images, has_fast_file, lef
     assert not images or brightness(sequence) == list(range(1, len(lefts) + 1))
 
 
+def test_a_damaged_first_row_of_nfs_is_no_title():
+    write("datasets/nfs/a/30/a.txt", "\n".join(["n/a" + nfs_rows(1)[0][1:], *nfs_rows(3)]))
+    with pytest.raises(TrackbenchError, match="line 1: 'n/a' is not a number"):
+        sequences("nfs30")
+
+
 def test_pysots_json_has_absences_attributes_and_the_first_image():
     names = [f"cat/cat-1/img/{number:04d}.png" for number in range(3, 7)]
     entry = {"img_names": names, "gt_rect": BOXES, "absent": [1, 1, 0, 1], "attr": ["Rotation"]}
@@ -251,7 +257,9 @@ TEXT_FILES = {
     "lasot": {"annos/a-1.txt": "1,2,3,4\n5,6,7,8\n", "annos/absent/a-1.txt": "0\n1\n"},
     "uavdt": {"anno/a_gt.txt": "1,2,3,4\n", "anno/att/a_att.txt": "0,1,0,0,0,0,0,0,1\n"},
     "mot": {"a/gt/gt.txt": TWO_TRACKS[".txt"], "b/groundtruth.txt": TWO_TRACKS[".txt"]},
-    "headed": {"a/groundtruth.txt": "frame,id,x,y,w,h\n1,1,5,6,7,8\n1,2,5,6,7,9\n2,2,5,6,7,9\n"},
+    "headed": {
+        "a/groundtruth.txt": "id,label,frame,x,y,w,h\n1,a,1,5,6,7,8\n2,b,1,5,6,7,9\n2,b,2,5,6,7,9"
+    },
 }
 
 

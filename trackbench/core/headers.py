@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import nan
 
@@ -55,11 +55,19 @@ class Columns:
         names: The columns' names, as written.
         roles: What each column holds: a key of `ROLES`, or "" if that is not known.
         region: The indices of x, y, width and height, or of a polygon's coordinates in order.
+        keys: The indices of the frame and the id, where rows go by those and not by their order.
     """
 
     names: list[str]
     roles: list[str]
     region: list[int]
+    keys: tuple[int, ...] = ()
+
+    def by_frame_and_id(self) -> "Columns":
+        """Return the columns of a table that has a row for each box of any number of targets."""
+        if not ({"frame", "id"} <= set(self.roles) and len(self.region) == 4):
+            raise HeaderError("the columns must name a frame, an id and a box")
+        return replace(self, keys=(self.roles.index("frame"), self.roles.index("id")))
 
     def first_fault(self, table: Table) -> tuple[int, str] | None:
         """Return a line number and the cause, if the rows are not one target, frame by frame."""
@@ -67,6 +75,8 @@ class Columns:
             cells = {line: row[index] for line, row in table.items() if row[index]}
             numbers = {line: _number(cell) for line, cell in cells.items()}
             fault = None
+            if self.keys and role not in ("angle", "right", "bottom"):
+                continue
             if role == "id":
                 fault = second_id(cells)
             elif cells and all(map(IMAGE_NAME.search, cells.values())):

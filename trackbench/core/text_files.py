@@ -113,8 +113,9 @@ def read_rows(path: Path) -> Rows:
     return parse_rows(path, read_short_lines(path))
 
 
-def parse_rows(path: Path, text: str) -> Rows:
-    """Read the text of a file as `read_rows` does."""
+def parse_rows(path: Path, text: str, has_keys: bool = False) -> Rows:
+    """Read a file's text as `read_rows` does. With `has_keys`, a header must name a frame and an
+    id too, and those come before the box."""
     text = text.rstrip("\n ")
     if len(text) >= limits.ROWS and text.count("\n") >= limits.ROWS:
         raise TrackbenchError(f"{path} is past the limit of {limits.ROWS:,} rows")
@@ -122,7 +123,7 @@ def parse_rows(path: Path, text: str) -> Rows:
     try:
         rows = _parse(path, lines, np.arange(len(lines)) + 1, "," if "," in text else None)
     except ValueError:
-        tidy, has_header = tidy_lines(path, lines)
+        tidy, has_header = tidy_lines(path, lines, has_keys)
         rows = _parse(path, list(tidy.values()), np.array(list(tidy), dtype=np.int64), ",")
         rows = replace(rows, has_header=has_header)
     rows.require_coordinates()

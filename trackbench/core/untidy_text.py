@@ -18,11 +18,11 @@ POINTED_CELL = re.compile(r"(?<!\d)\d+\.\d+")
 MOST_COLUMNS = 4 * limits.POLYGON_VERTICES  # A line with more cells is no header.
 
 
-def tidy_lines(path: Path, lines: list[str]) -> tuple[dict[int, str], bool]:
+def tidy_lines(path: Path, lines: list[str], has_keys: bool = False) -> tuple[dict[int, str], bool]:
     """Return plain comma-separated rows by line number, and whether a header chose the columns."""
     start = next((index for index, line in enumerate(lines) if _is_row(line)), len(lines))
     width = len(_cells(lines[start])) if start < len(lines) else 0
-    columns, header_line = _header(path, lines[:start], width)
+    columns, header_line = _header(path, lines[:start], width, has_keys)
     while columns and start > header_line and _has_no_region(lines[start - 1], columns):
         start -= 1  # Such a row has too few numbers to be known as one without the header.
     _refuse_thousands_points(path, lines, start)
@@ -36,6 +36,7 @@ def tidy_lines(path: Path, lines: list[str]) -> tuple[dict[int, str], bool]:
             cells = [table[number][index] for index in columns.region]
             if not any(cells):  # Spreadsheets and pandas leave NaN empty.
                 cells = ["nan"] * len(cells)
+            cells[:0] = (table[number][index] for index in columns.keys)
         if (word := next(filterfalse(NUMBER.fullmatch, cells), None)) is not None:
             raise bad_line(path, number, _why_no_number(line, word))
         tidy[number] = ",".join(cells)
@@ -49,13 +50,13 @@ def bad_line(path: Path, line: int, cause: str) -> TrackbenchError:
     return TrackbenchError(f"{path}, line {line}: {cause}")
 
 
-def _header(path: Path, lines: list[str], width: int) -> tuple[Columns | None, int]:
+def _header(path: Path, lines: list[str], width: int, has_keys: bool) -> tuple[Columns | None, int]:
     """Return the columns of the last header among these lines, and its line number."""
     for number, line in reversed(list(enumerate(lines, start=1))):
         names = _cells(line.lstrip("#%/ "))
         try:
             if len(names) <= MOST_COLUMNS and (columns := find_columns(names, width)):
-                return columns, number
+                return columns.by_frame_and_id() if has_keys else columns, number
         except HeaderError as error:
             raise bad_line(path, number, str(error)) from None
     return None, 0

@@ -3,6 +3,7 @@
 import csv
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from trackbench.core.names import folded
@@ -12,6 +13,7 @@ from trackbench.datasets.listing import Listing, refined
 from trackbench.errors import TrackbenchError
 
 TABLE = "attributes.csv"
+HEADER_LINES = 20  # The header is among the first this many.
 TOOLKIT_FOLDERS = ("att", "annos/att", "anno/att", "experiments/anno/att")
 
 Table = dict[str, tuple[str, ...]]
@@ -69,8 +71,7 @@ def read_table(path: Path, names: tuple[str, ...]) -> Table:
     """Read a row for each sequence, under a header with `sequence` and each of the names."""
     lines = read_short_lines(path).splitlines()
     wanted = ["sequence", *map(folded, names)]
-    for number, line in enumerate(lines, start=1):
-        separator = max(",;\t| ", key=line.count)
+    for (number, line), separator in product(enumerate(lines[:HEADER_LINES], start=1), ",;\t| "):
         header = [folded(cell.strip(' "')) for cell in line.split(separator)]
         if set(wanted) <= set(header):
             rows = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)

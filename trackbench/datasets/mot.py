@@ -15,11 +15,6 @@ Track = dict[int, Floats]
 """A target's region on each frame that has one, with frames counted from zero."""
 
 HEAD_BYTES = 2**14
-# The usual header. A table under any other goes by its header, and holds one target.
-HEADER = re.compile(
-    r"^\W*frame\w*\W+\w*id\W+(\w*left|\w*x)\W+(\w*top|\w*y)\W+\w*w(idth)?\W+\w*h(eight)?\b.*",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 
 def is_table(path: Path) -> bool:
@@ -33,16 +28,16 @@ def is_table(path: Path) -> bool:
     if len(re.findall(r"[\d.]+", text.rpartition("\n")[2])) == 4:  # the usual file of boxes
         return False
     try:
-        rows, has_header = _parse(path, text)
+        rows = parse_rows(path, text, has_keys=True)
     except TrackbenchError:
         return False
     is_plain_mot = rows.values.shape[1] in MOT_WIDTHS and is_mot(rows.values)
-    return len(rows.values) > 0 and not rows.has_header and (has_header or is_plain_mot)
+    return len(rows.values) > 0 and (rows.has_header or is_plain_mot)
 
 
 def read_tracks(path: Path) -> dict[str, Track]:
     """Return each id's boxes. Frames count from 1, unless there is a frame 0."""
-    rows, _ = _parse(path, read_short_lines(path))
+    rows = parse_rows(path, read_short_lines(path), has_keys=True)
     if len(rows.values) == 0:
         return {}
     rows.require(rows.widths >= 6, "frame, id, x, y, width, height")
@@ -51,7 +46,8 @@ def read_tracks(path: Path) -> dict[str, Track]:
     is_counted = (frames % 1 == 0) & (frames >= 0) & (frames <= limits.ROWS) & (ids % 1 == 0)
     rows.require(is_counted, f"a whole frame number up to {limits.ROWS:,}, and a whole id")
     refuse_fractions(Rows(path, boxes, rows.widths, rows.lines))
-    has_box = (boxes[:, 2:] > 0).all(axis=1) & ~np.isnan(boxes).any(axis=1)
+    rows.require(np.isnan(boxes).sum(axis=1) % 4 == 0, "a box of all numbers, or all NaN")
+    has_box = (boxes[:, 2:] > 0).all(axis=1)
     if rows.widths[0] in MOT_WIDTHS:
         has_box &= rows.values[:, 6] != 0  # MOT's mark for a box that is not to be scored.
     tracks: dict[int, Track] = {}
@@ -70,9 +66,3 @@ def read_tracks(path: Path) -> dict[str, Track]:
             "frame, id, x, y, width, height"
         )
     return {str(target): tracks[target] for target in sorted(tracks)}
-
-
-def _parse(path: Path, text: str) -> tuple[Rows, bool]:
-    """Return all the columns, and whether the usual header was above them."""
-    head, headers = HEADER.subn("", text[:HEAD_BYTES], count=1)
-    return parse_rows(path, head + text[HEAD_BYTES:]), headers > 0

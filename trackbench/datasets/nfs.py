@@ -17,8 +17,10 @@ from trackbench.errors import TrackbenchError
 
 STRIDE = 8  # 240 FPS over 30
 COLUMNS = "id, xmin, ymin, xmax, ymax, frame, lost, occluded, interpolated and a label"
-LABEL = re.compile(r'(?<=\d)("?)[ \t,;|]+"*(?!nan\b)[^\W\d].*$', re.MULTILINE | re.IGNORECASE)
-HEADER = re.compile(r'\A(?:(?![ \t"]*\d).*\n)*')
+LABEL = re.compile(
+    r'(?<=\d)("?)[ \t,;|][ \t,;|"]*(?!nan\b)[^\W\d].*$', re.MULTILINE | re.IGNORECASE
+)
+HEADER = re.compile(r"\A(?:(?!(?:[^\d\n]*+\d++){5}).*\n)*")  # lines with under five numbers
 
 in_pytracking_form = FolderReader("anno/nfs_{name}.txt", "sequences/{name}")
 

@@ -66,7 +66,7 @@ def _load(path: Path, name: str, fields: dict[str, Any], origin: int) -> Sequenc
                 if tag in fields
             },
             attributes=tuple(
-                safe_name(one, "name of an attribute")
+                safe_name(one.strip(), "name of an attribute")
                 for one in fields.get("attr") or ()
                 if one != "ALL"
             ),
