@@ -102,7 +102,7 @@ def test_trackingnet_scores_what_is_missing_as_its_server_does_but_packs_none_of
         write_rows(f"datasets/trackingnet/TRAIN_0/anno/{name}.txt", [(90, 90, 20, 20)] * 4)
     write_rows("results/trackingnet/T/a.txt", [(90, 90, 20, 20)] * 2)
     row = cli.row("score trackingnet")
-    assert (row["precision"], row["coverage"]) == ((0.5 + 0.25) / 2, (1 + 0.25) / 2)
+    assert (row["precision"], row["coverage"]) == ((0.5 + 0.25) / 2, 3 / 8)
     assert not row["complete"]
     assert "no file for b" in cli("score trackingnet").stderr
     assert "has 2 rows" in cli.refusal("pack trackingnet")

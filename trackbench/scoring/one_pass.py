@@ -1,6 +1,5 @@
 """Success and precision, by the rules of OTB and LaSOT, and by plain ones."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,57 +11,13 @@ from trackbench.core.trajectory import Code, Trajectory
 from trackbench.experiment.starts import SRE_SCALES
 from trackbench.scoring import curves
 from trackbench.scoring.declarations import Metric, Plot
+from trackbench.scoring.frame_scores import NOT_JUDGED, FrameScores
 from trackbench.scoring.one_pass_metrics import ALL_PLOTS, PRECISION_PLOT, SUCCESS_PLOT, showing
 from trackbench.scoring.scorer import Scorer
 from trackbench.scoring.summary import Curve, Summary
 from trackbench.scoring.unannotated import left_out_context, left_out_footnotes
 
 AT_20 = 20  # the index of both 20 px and 0.20
-NOT_JUDGED = -np.inf  # the overlap on a frame without valid truth
-
-
-@dataclass(frozen=True)
-class FrameScores:
-    """A sequence's runs, pooled frame by frame.
-
-    A missing box has overlap −1 and infinite distances. Only TrackingNet states `coverage`.
-    """
-
-    overlap: Floats
-    distance_px: Floats
-    normalised_distance: Floats
-    tags: dict[str, Flags]
-    coverage: float = 1.0
-
-    def __len__(self) -> int:
-        return len(self.overlap)
-
-    def mean_overlap(self) -> float:
-        """Return the mean overlap on the frames that are judged, or 0 if there are none."""
-        judged = np.count_nonzero(self.overlap > NOT_JUDGED)
-        return float(np.maximum(self.overlap, 0).sum() / max(judged, 1))
-
-    def copy(self) -> "FrameScores":
-        columns = self.overlap.copy(), self.distance_px.copy(), self.normalised_distance.copy()
-        return FrameScores(*columns, self.tags)
-
-    def only(self, frames: Flags) -> "FrameScores":
-        tags = {tag: flags[frames] for tag, flags in self.tags.items()}
-        columns = self.overlap, self.distance_px, self.normalised_distance
-        overlap, distance_px, normalised = (column[frames] for column in columns)
-        return FrameScores(overlap, distance_px, normalised, tags)
-
-    @classmethod
-    def joined(cls, parts: list["FrameScores"]) -> "FrameScores":
-        """Return several as one, with the tags of the first."""
-        if len(parts) == 1:
-            return parts[0]
-        return cls(
-            np.concatenate([part.overlap for part in parts]),
-            np.concatenate([part.distance_px for part in parts]),
-            np.concatenate([part.normalised_distance for part in parts]),
-            {tag: np.concatenate([part.tags[tag] for part in parts]) for tag in parts[0].tags},
-        )
 
 
 class OtbScorer(Scorer[FrameScores]):
@@ -91,6 +46,7 @@ class OtbScorer(Scorer[FrameScores]):
     normalised_thresholds = np.arange(51) / 100
 
     def measure(self, sequence: Sequence, runs: list[Trajectory]) -> FrameScores:
+        self._check(sequence, runs)
         return self._pooled([self._compare(sequence, run) for run in runs], sequence, runs)
 
     def summarise(self, measures: list[FrameScores]) -> Summary:
@@ -139,9 +95,13 @@ class OtbScorer(Scorer[FrameScores]):
             is_alike |= absent
         if is_alike.all():
             return self.measure(sequence, runs), None
+        self._check(sequence, runs)
         compared = [self._compare(sequence, run) for run in runs]
         ours = self._pooled([one.copy() for one in compared], sequence, runs)
         return ours, other._pooled(compared, sequence, runs)
+
+    def _check(self, sequence: Sequence, runs: list[Trajectory]) -> None:
+        """Refuse runs that these rules have no score for."""
 
     def _pooled(
         self, compared: list[FrameScores], sequence: Sequence, runs: list[Trajectory]

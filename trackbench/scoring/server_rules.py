@@ -8,7 +8,8 @@ import numpy as np
 from trackbench.core.regions import Regions, enclosing_boxes, shifted
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
-from trackbench.scoring.one_pass import FrameScores, OtbScorer
+from trackbench.scoring.frame_scores import FrameScores
+from trackbench.scoring.one_pass import OtbScorer
 from trackbench.scoring.one_pass_metrics import ALL_PLOTS, share, showing
 from trackbench.scoring.summary import Curve, Summary
 
@@ -62,7 +63,9 @@ class TrackingNetScorer(OtbScorer):
             replace(metric, description=AREAS.get(metric.name, metric.description))
             for metric in showing("auc", "precision", "normalised_precision")
         ),
-        replace(share("coverage", "Coverage", "the share of all frames with a box"), is_usual=False),
+        replace(
+            share("coverage", "Coverage", "the share of all frames with a box"), is_usual=False
+        ),
     )
     plots = ALL_PLOTS
     repairs_empty_boxes = False

@@ -7,7 +7,8 @@ from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Code, Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.scoring import curves
-from trackbench.scoring.one_pass import NOT_JUDGED, FrameScores, OtbScorer, absent_frames
+from trackbench.scoring.frame_scores import NOT_JUDGED, FrameScores
+from trackbench.scoring.one_pass import OtbScorer, absent_frames
 from trackbench.scoring.one_pass_metrics import ALL_PLOTS, showing
 
 PLAIN_THRESHOLDS = np.arange(21) * 0.05  # They differ from MATLAB's in the last bit.
@@ -32,7 +33,7 @@ class PytrackingScorer(OtbScorer):
     def __init__(self, is_lasot: bool = False, is_uav: bool = False) -> None:
         self.absence_always_misses, self._is_uav = is_lasot, is_uav
 
-    def measure(self, sequence: Sequence, runs: list[Trajectory]) -> FrameScores:
+    def _check(self, sequence: Sequence, runs: list[Trajectory]) -> None:
         for run in runs:
             is_bad = ~is_present(run.regions) | (run.regions[:, 2] < 0) | (run.regions[:, 3] < 0)
             is_bad &= (run.codes == Code.REPORTED) & is_present(sequence.boxes[run.frames])
@@ -41,7 +42,6 @@ class PytrackingScorer(OtbScorer):
                     f"the box on frame {is_bad.argmax() + 1} of {sequence.name} is NaN or has a "
                     f"negative size, for which {self.rules} give no score; write 0,0,0,0 there"
                 )
-        return super().measure(sequence, runs)
 
     def regions(self, sequence: Sequence, run: Trajectory) -> Regions:
         boxes = super().regions(sequence, run)
