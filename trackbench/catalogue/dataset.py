@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from trackbench.catalogue.benchmark import Benchmark, Evaluation
-from trackbench.catalogue.benchmarks import BENCHMARKS
+from trackbench.catalogue.benchmarks import BENCHMARKS, OTHER_DATASETS
 from trackbench.core.names import NameIndex, folded, safe_name
 from trackbench.core.parallel import in_parallel, in_parts
 from trackbench.core.sequence import Sequence
@@ -46,8 +46,8 @@ class Dataset:
     def sequences(self) -> list[Sequence]:
         """The chosen sequences, loaded."""
         loaders = [load for name in self.chosen if (load := self.listing[name])]
-        # What a plug-in loads may not pickle.
-        each = in_parallel if BENCHMARKS.get(self.like or self.name) else map
+        is_built_in = (self.like or self.name) in BENCHMARKS or self.benchmark in OTHER_DATASETS
+        each = in_parallel if is_built_in else map  # What a plug-in loads may not pickle.
         parts = each(lambda part: [load() for load in part], in_parts(loaders, PARTS))
         return [sequence for part in parts for sequence in part]
 

@@ -13,7 +13,8 @@ TRIAL_SECONDS = 0.01
 WORTH_SECONDS = 0.12
 MOST_PROCESSES = 8
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _job: Callable[[int], Any]  # in a forked process
 

@@ -47,7 +47,7 @@ def read_tracks(path: Path) -> dict[str, Track]:
     rows.require(is_counted, f"a whole frame number up to {limits.ROWS:,}, and a whole id")
     refuse_fractions(Rows(path, boxes, rows.widths, rows.lines))
     rows.require(np.isnan(boxes).sum(axis=1) % 4 == 0, "a box of all numbers, or all NaN")
-    has_box = (boxes[:, 2:] > 0).all(axis=1)
+    has_box = boxes[:, 2:].min(axis=1) > 0
     if rows.widths[0] in MOT_WIDTHS:
         has_box &= rows.values[:, 6] != 0  # MOT's mark for a box that is not to be scored.
     tracks: dict[int, Track] = {}

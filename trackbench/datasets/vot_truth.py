@@ -50,6 +50,8 @@ def padded(annotation: Annotation, length: int, path: Path) -> Annotation:
     """Return an annotation of `length` frames. Those after the file's end are not annotated."""
     if (missing := length - len(annotation.regions)) < 0:
         raise TrackbenchError(f"{path} has {len(annotation.regions)} rows for {length} frames")
+    if missing == 0:
+        return annotation
     regions = np.pad(annotation.regions, [(0, missing), (0, 0)], constant_values=np.nan)
     return Annotation(regions, annotation.masks)
 
