@@ -34,7 +34,9 @@ def test_the_search_shows_every_part_of_the_frame_from_near():
     assert seen.all()
 
 
-@pytest.mark.parametrize("region", [np.zeros((9, 9), bool), (1, 2, 3), (1, 2, np.nan, 4), np.ones((8, 9), bool)])
+@pytest.mark.parametrize(
+    "region", [np.zeros((9, 9), bool), (1, 2, 3), (1, 2, np.nan, 4), np.ones((8, 9), bool)]
+)
 def test_a_first_region_that_is_empty_or_malformed_is_refused(region):
     with pytest.raises(TrackbenchError, match="sam2"):
         Prompt.read(region, (9, 9, 3))

@@ -18,7 +18,9 @@ QUERIES_AT_ONCE = 400  # This limits the memory that attention's weights take.
 class FloatLinear(nn.Module):
     """A linear layer and its activation, with products in `dtype`."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, activation: str, dtype: torch.dtype, output: torch.dtype) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor, activation: str, dtype: torch.dtype, output: torch.dtype
+    ) -> None:
         super().__init__()
         self.output = output
         self.weight, self.bias = weight.to(dtype), bias.to(dtype)
@@ -70,7 +72,13 @@ class Arithmetic:
     precision: str
     dtype: torch.dtype
 
-    def linear(self, weight: Tensor, bias: Tensor, activation: str = "none", output: torch.dtype = torch.float32) -> nn.Module:
+    def linear(
+        self,
+        weight: Tensor,
+        bias: Tensor,
+        activation: str = "none",
+        output: torch.dtype = torch.float32,
+    ) -> nn.Module:
         """Return a linear layer that gives values of type `output`."""
         if self.precision == "int8":
             return Int8Linear(weight, bias, activation, output)

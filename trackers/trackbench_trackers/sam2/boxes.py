@@ -85,7 +85,9 @@ class RotatedBoxes:
     """Fits a rotated box to each mask, as loosely as the first polygon fitted the first mask."""
 
     def __init__(self, polygon: Vector, mask: Pixels) -> None:
-        drawn, fitted = (cv2.contourArea(p.astype(np.float32)) for p in (polygon, rotated_box(mask)))
+        drawn, fitted = (
+            cv2.contourArea(p.astype(np.float32)) for p in (polygon, rotated_box(mask))
+        )
         self._scale = np.clip(drawn / fitted, 0.5, 2) ** (KEPT_AREA / 2)
 
     def __call__(self, mask: Pixels) -> Vector:

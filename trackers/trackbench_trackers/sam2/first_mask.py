@@ -4,7 +4,14 @@ import numpy as np
 
 from trackbench import Image
 from trackbench_trackers.sam2.network import Network
-from trackbench_trackers.sam2.regions import Pixels, Prompt, centre_and_size, edges_of, frame_size, overlap
+from trackbench_trackers.sam2.regions import (
+    Pixels,
+    Prompt,
+    centre_and_size,
+    edges_of,
+    frame_size,
+    overlap,
+)
 from trackbench_trackers.sam2.views import View
 
 ZOOMS = (3.5, 2.3, 1.5)  # The sides of the views, in longer sides of the box.

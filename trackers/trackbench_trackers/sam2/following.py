@@ -12,108 +12,144 @@ from trackbench_trackers.sam2.bank import MemoryBank
 from trackbench_trackers.sam2.encoder import Features
 from trackbench_trackers.sam2.first_mask import first_mask
 from trackbench_trackers.sam2.network import Floats, Network, probabilities
-from trackbench_trackers.sam2.regions import *
+from trackbench_trackers.sam2.regions import (
+    Prompt,
+    Sighting,
+    Vector,
+    centre_and_size,
+    frame_size,
+    overlap,
+)
 from trackbench_trackers.sam2.views import View, search_views
 
-X = dict(context=4.0, long=1.8, least=64, rate=.15, recent=3, stride=1, motion=.0, vel=0., present=0., sure_q=0., sure_p=0., refind=.6,
-  pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0, vouch=0, gain=0, jump=9)
-X.update(initctx=1.5,clip=1,motion=.3,near=1,vouch=6,sure_q=.5,stride=3,vel=.5)
+ZOOM_RATE = 0.15
+INERTIA = 0.5  # The target is expected to move by this share of its recent velocity.
+# A mask's overlap with the expected box adds to its quality, and to the logit that it is present.
+MOTION_WEIGHT = 0.3
+PRESENCE_WEIGHT = 6.0
+SURE_QUALITY = 0.5
+FOUND_CONFIDENCE = 0.6  # It takes this much to believe a mask that a search turns up.
+RECENT_MEMORIES = 3
+MEMORY_STRIDE = 3
+LEAST_PART = 0.1  # Of the area of a mask's largest part.
+
+
+def view_side(size: Vector) -> float:
+    """Return the side of the view for a target of this width and height.
+
+    >>> view_side(np.array([50.0, 50.0])), view_side(np.array([200.0, 2.0]))
+    (200.0, 360.0)
+    """
+    return float(max(4 * np.sqrt(size.prod()), 1.8 * size.max(), 64))
+
+
+def without_strays(logits: Floats, expected: Vector) -> tuple[Floats, Vector]:
+    """Remove a mask's specks, and its parts that lie away from both the target and `expected`.
+
+    Args:
+        logits: Positive on the mask, which is not empty.
+        expected: The edges of the box in which the target should be, in the logits' cells.
+
+    Returns:
+        The new logits, and the edges of the mask that is left.
+    """
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((logits > 0).astype(np.uint8))
+    corners, sizes, areas = stats[1:, :2], stats[1:, 2:4], stats[1:, 4]
+    edges = np.c_[corners, corners + sizes].astype(np.float64)
+    large = np.flatnonzero(areas > LEAST_PART * areas.max())
+    main = max(large, key=lambda part: (overlap(edges[part], expected), areas[part]))
+    zone = _enclosing(np.array([edges[main], expected]))
+    kept = np.array([part for part in large if overlap(edges[part], zone) > 0])
+    is_stray = ~np.isin(labels, [0, *(kept + 1)])
+    return np.where(is_stray, -logits, logits), _enclosing(edges[kept])
+
+
+def _enclosing(boxes: Vector) -> Vector:
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
 @dataclass(frozen=True)
 class _Candidate:
+    """One of a view's `Proposals`, with its `edges` in the frame.
+
+    `agreement` is its overlap with the box that was expected.
+    """
+
     view: View
     features: Features
     logits: Floats
-    edges: Vector
     pointer: Tensor
+    edges: Vector
     quality: float
     presence: float
     confidence: float
-    has_look_alike: bool
-
-
-def _main_parts(logits, expected=None):
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
-    if count == 1:
-        return None
-    areas = stats[:, 4].astype(float); areas[0] = 0
-    edges = np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:4]].astype(float)
-    kept = areas > 0.1 * areas.max()
-    if expected is not None and X['near'] and kept.sum() > 1:
-        main = max(np.flatnonzero(kept), key=lambda i: (overlap(edges[i], expected), areas[i]))
-        zone = np.r_[np.minimum(edges[main, :2], expected[:2]), np.maximum(edges[main, 2:], expected[2:])]
-        kept &= [overlap(e, zone) > 0 for e in edges]
-    stray = ~kept; stray[0] = False
-    return np.where(stray[labels], -logits, logits), np.r_[edges[kept, :2].min(0), edges[kept, 2:].max(0)]
-
-
-def _lit(crop):
-    if not X['gain']: return crop
-    n = len(crop) // 4
-    level = crop[n:-n:4, n:-n:4].mean()
-    return cv2.convertScaleAbs(crop, alpha=float(np.clip(X['gain'] / max(level, 1), 1, 3)))
+    agreement: float
 
 
 class CropSegmenter:
+    """Segments one target, from its `first_mask` on."""
+
     def __init__(self, network: Network, image: Image, prompt: Prompt) -> None:
-        self._network, px = network, network.size_px
-        self._frame = np.array(image.shape[1::-1], dtype=np.float64)
+        self._network, size_px = network, network.size_px
         self._centre, self._size = centre_and_size(prompt.edges)
-        self._velocity, self._side = np.zeros(2), self._side_for(self._size)
-        view = self._view(self._centre, self._side)
-        features = network.encode(_lit(view.cut(image, px)))
-        self.first_mask = mask = prompt.pixels if prompt.is_mask else first_mask(network, image, prompt)
-        cut = (view.cut(mask.view(np.uint8) * np.uint8(255), px, (0,)) > 127).astype(np.float32)
-        pointer = network.segment_box(features, view.within(prompt.edges, px)).pointers[0]
-        self._bank = MemoryBank(network, network.memorise(features, cut), pointer, X['recent'])
+        self._velocity, self._side = np.zeros(2), view_side(self._size)
         self._search: Iterator[View] | None = None
-        self._since_pin = 0
+        self.first_mask = prompt.pixels if prompt.is_mask else first_mask(network, image, prompt)
 
-    def _view(self, centre, side):
-        return View.around(centre, side, self._frame) if X['inside'] else View(centre - side / 2, side)
-
-    def _side_for(self, size):
-        return max(X['context'] * np.sqrt(size.prod()), X['long'] * size.max(), X['least'])
+        view = View.around(self._centre, self._side, frame_size(image))
+        features = network.encode(view.cut(image, size_px))
+        mask = view.cut(self.first_mask * np.uint8(255), size_px, fill=(0,)) > 127
+        # Departure from SAM 2: given a mask and no box, its pointer can say "no object".
+        pointer = network.segment_box(features, view.within(prompt.edges, size_px)).pointers[0]
+        memory = network.memorise(features, mask.astype(np.float32))
+        self._bank = MemoryBank(network, memory, pointer, RECENT_MEMORIES, MEMORY_STRIDE)
 
     def step(self, image: Image) -> Sighting:
-        self._frame = np.array(image.shape[1::-1], dtype=np.float64)
-        expected = self._centre + X['vel'] * self._velocity
-        found = self._look(image, self._view(expected, self._side), expected)
-        if found is None or found.presence + X['vouch'] * overlap(found.edges, np.r_[expected - self._size / 2, expected + self._size / 2]) <= X['present']:
-            self._search = self._search or search_views(self._centre, self._side, self._frame)
-            other = self._look(image, next(self._search), expected) if X['search'] else None
-            if other is None or other.confidence < X['refind']:
-                self._velocity *= 0.5
-                return Sighting(None, found.confidence if found else 0.0)
-            found = other
-        centre, size = centre_and_size(found.edges)
-        jump = abs(np.log(size / self._size)).sum()
-        self._velocity = np.zeros(2) if self._search else (self._velocity + centre - self._centre) / 2
-        self._centre, self._size, self._search = centre, np.sqrt(size * self._size), None
-        self._side *= (self._side_for(size) / self._side) ** X['rate']
-        self._since_pin += 1
-        if found.quality > X['sure_q'] and found.presence > X['sure_p'] and jump < X['jump']:
+        """Find the target in the next frame. If it is not nearby, look in one more view."""
+        frame, centre = frame_size(image), self._centre + INERTIA * self._velocity
+        expected = np.r_[centre - self._size / 2, centre + self._size / 2]
+        near = found = self._look(image, View.around(centre, self._side, frame), expected)
+        if found is None or found.presence + PRESENCE_WEIGHT * found.agreement <= 0:
+            self._search = self._search or search_views(self._centre, self._side, frame)
+            found = self._look(image, next(self._search), expected)
+            if found is None or found.confidence < FOUND_CONFIDENCE:
+                self._velocity /= 2
+                return Sighting(None, near.confidence if near else 0.0)
+        self._move_to(found.edges)
+        if found.presence > 0 and found.quality > SURE_QUALITY:
             soft = probabilities(found.logits, self._network.size_px)
-            memory = self._network.memorise(found.features, (soft > .5).astype('f') if X['hard'] else soft)
-            self._bank.add(memory, found.pointer, X['stride'])
-            if X['pin'] and found.has_look_alike and found.quality > .75 and self._since_pin > 5 and abs(np.log(size / self._size)).sum() < .15:
-                self._bank.pin(memory); self._since_pin = 0
-        mask = found.view.paste(found.logits, self._frame)
+            self._bank.add(self._network.memorise(found.features, soft), found.pointer)
+        mask = found.view.paste(found.logits, frame)
         return Sighting(mask if mask.any() else None, found.confidence)
 
-    def _look(self, image, view, centre):
-        features = self._network.encode(_lit(view.cut(image, self._network.size_px)))
-        p = self._bank.propose(features)
-        cell, origin = view.side / p.logits.shape[1], np.tile(view.corner, 2)
-        expected = (np.r_[centre - self._size / 2, centre + self._size / 2] - origin) / cell
-        parts = {i: r for i, l in enumerate(p.logits) if (r := _main_parts(l, expected))}
-        if not parts:
-            return None
-        def score(i):
-            e = parts[i][1]
-            return p.qualities[i] + X['motion'] * overlap(e, expected) - X['area'] * abs(np.log((e[2:] - e[:2]) * cell / self._size)).sum()
-        best = max(parts, key=score)
-        logits, edges = parts[best]
-        alike = min(overlap(edges, e) for _, e in parts.values()) < .7
-        return _Candidate(view, features, logits, edges * cell + origin, p.pointers[best], float(p.qualities[best]), p.presence, p.confidence(best), alike)
+    def _look(self, image: Image, view: View, expected: Vector) -> _Candidate | None:
+        """Return the best of a view's masks, or None if they are all empty."""
+        features = self._network.encode(view.cut(image, self._network.size_px))
+        proposals, candidates = self._bank.propose(features), []
+        for index in np.flatnonzero(proposals.logits.max(axis=(1, 2)) > 0).tolist():
+            cells = proposals.logits.shape[1]
+            logits, edges = without_strays(proposals.logits[index], view.within(expected, cells))
+            edges = edges * view.side / cells + np.tile(view.corner, 2)
+            candidates.append(
+                _Candidate(
+                    view,
+                    features,
+                    logits,
+                    proposals.pointers[index],
+                    edges,
+                    quality=float(proposals.qualities[index]),
+                    presence=proposals.presence,
+                    confidence=proposals.confidence(index),
+                    agreement=overlap(edges, expected),
+                )
+            )
+        return max(candidates, key=lambda c: c.quality + MOTION_WEIGHT * c.agreement, default=None)
+
+    def _move_to(self, edges: Vector) -> None:
+        centre, size = centre_and_size(edges)
+        if self._search is None:
+            self._velocity = (self._velocity + centre - self._centre) / 2
+        else:
+            self._velocity, self._search = np.zeros(2), None
+        self._centre, self._size = centre, np.sqrt(size * self._size)
+        self._side *= (view_side(size) / self._side) ** ZOOM_RATE

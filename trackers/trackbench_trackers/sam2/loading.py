@@ -7,9 +7,7 @@ from typing import Any
 
 from trackbench import TrackbenchError
 
-SIZES = {
-    size: f"facebook/sam2.1-hiera-{size}" for size in ("tiny", "small", "base-plus", "large")
-}
+SIZES = {size: f"facebook/sam2.1-hiera-{size}" for size in ("tiny", "small", "base-plus", "large")}
 FILES = ("config.json", "model.safetensors")
 STRIDE_PX = 16
 

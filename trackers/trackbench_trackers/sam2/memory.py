@@ -37,7 +37,9 @@ def _rotary_angles(side: int, channels: int, device: torch.device) -> Tensor:
 
 def _rotated(tokens: Tensor, turns: Tensor) -> Tensor:
     """Apply the rotary position code to float32 tokens; (…, cells, channels)."""
-    return torch.view_as_real(torch.view_as_complex(tokens.unflatten(-1, (-1, 2))) * turns).flatten(-2)
+    return torch.view_as_real(torch.view_as_complex(tokens.unflatten(-1, (-1, 2))) * turns).flatten(
+        -2
+    )
 
 
 class _Layer:
@@ -117,7 +119,7 @@ class MemoryNetwork:
     def read(
         self,
         coarse: Tensor,
-        prompted: Sequence[Memory],
+        first: Memory,
         recent: Sequence[Memory],
         pointers: Sequence[Tensor],
         first_age: int,
@@ -126,7 +128,7 @@ class MemoryNetwork:
 
         Args:
             coarse: (1, 256, side, side).
-            prompted: The memories that are read like the first frame's.
+            first: The memory of the frame with the prompt.
             recent: The others, newest first.
             pointers: The object pointers of the first frame, and then of others, newest first.
             first_age: How many frames ago the first one was.
@@ -137,11 +139,11 @@ class MemoryNetwork:
         times = self._pointer_time(torch.cat([angles.sin(), angles.cos()], dim=1))
         tokens = torch.stack(list(pointers)).unflatten(1, (-1, times.shape[1]))
         keys = [
-            *(memory.keys + self._age_keys[-1] for memory in prompted),
+            first.keys + self._age_keys[-1],
             *(memory.keys + self._age_keys[age] for age, memory in enumerate(recent)),
             self._keys((tokens + times[:, None]).flatten(0, 1)).to(self._dtype),
         ]
-        values = [memory.values for memory in (*prompted, *recent)]
+        values = [memory.values for memory in (first, *recent)]
         all_values = torch.cat([*values, tokens.flatten(0, 1).to(self._dtype)])[None, None]
 
         cells = (_as_tokens(coarse) + self._positions)[None, None]

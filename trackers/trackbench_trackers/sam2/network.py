@@ -44,7 +44,9 @@ class Proposals:
 def probabilities(logits: Floats, size_px: int) -> Floats:
     """Enlarge a mask's logits to the image's size, and map them to 0 to 1."""
     # The limit keeps away numbers so small that CPUs compute with them slowly.
-    return torch.from_numpy(cv2.resize(logits, (size_px, size_px))).clamp_(min=-30).sigmoid_().numpy()
+    return (
+        torch.from_numpy(cv2.resize(logits, (size_px, size_px))).clamp_(min=-30).sigmoid_().numpy()
+    )
 
 
 def _convert_image_layers(transformer: Any, arithmetic: Arithmetic) -> None:
@@ -64,7 +66,12 @@ class Network:
     """SAM 2 for square images with sides of `size_px`. For `pads`, see `ImageEncoder`."""
 
     def __init__(
-        self, folder: Path, size_px: int, arithmetic: Arithmetic, device: torch.device, pads: bool = False
+        self,
+        folder: Path,
+        size_px: int,
+        arithmetic: Arithmetic,
+        device: torch.device,
+        pads: bool = False,
     ) -> None:
         model = load_model(folder, size_px)
         del model.memory_attention.position_ids, model.memory_attention.rotary_emb  # not loaded
@@ -86,14 +93,12 @@ class Network:
         """Compute the features of an image of the network's size."""
         return self._encoder(self._upload(image))
 
-    def segment_box(
-        self, features: Features, corners: NDArray[np.float64], has_choice: bool = False
-    ) -> Proposals:
-        """Propose one mask, or three, for the object in a box: left, top, right and bottom."""
+    def segment_box(self, features: Features, corners: NDArray[np.float64]) -> Proposals:
+        """Propose one mask for the object in a box: left, top, right and bottom."""
         box = self._upload(corners.astype(np.float32))[None, None]
         points, _ = self._prompts(None, None, box, None)
         coarse = features.coarse + self._no_memory
-        return self._decode(features, coarse, points, self._no_mask, has_choice)
+        return self._decode(features, coarse, points, self._no_mask, has_choice=False)
 
     def point_at(self, features: Features, mask: Floats) -> Tensor:
         """Return the object pointer for a mask that is given."""

@@ -10,7 +10,7 @@ from trackbench_trackers.sam2.bank import MemoryBank
 from trackbench_trackers.sam2.encoder import Features
 from trackbench_trackers.sam2.memory import MOST_RECENT_MEMORIES
 from trackbench_trackers.sam2.network import Floats, Network, probabilities
-from trackbench_trackers.sam2.regions import Pixels, Prompt, Sighting
+from trackbench_trackers.sam2.regions import Pixels, Prompt, Sighting, frame_size
 
 
 class WholeFrameSegmenter:
@@ -24,7 +24,8 @@ class WholeFrameSegmenter:
             mask = (cv2.resize(prompt.pixels.astype(np.float32), (side, side)) >= 0.5).astype("f")
             pointer = network.point_at(features, mask)
         else:
-            proposals = network.segment_box(features, prompt.edges * side / np.tile(_size(image), 2))
+            edges = prompt.edges * side / np.tile(frame_size(image), 2)
+            proposals = network.segment_box(features, edges)
             logits, pointer = proposals.logits[0], proposals.pointers[0]
             self.first_mask = _stretched(logits, image)
             mask = (cv2.resize(logits, (side, side)) > 0).astype(np.float32)
@@ -52,9 +53,5 @@ class WholeFrameSegmenter:
         return self._network.encode(square[0].permute(1, 2, 0).contiguous().numpy())
 
 
-def _size(image: Image) -> tuple[int, int]:
-    return image.shape[1], image.shape[0]
-
-
 def _stretched(logits: Floats, image: Image) -> Pixels:
-    return np.asarray(cv2.resize(logits, _size(image)) > 0)
+    return np.asarray(cv2.resize(logits, image.shape[1::-1]) > 0)

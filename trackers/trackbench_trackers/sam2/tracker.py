@@ -1,7 +1,6 @@
 """The tracker `sam2`: its settings, and the form of its replies."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from trackbench_trackers.sam2.network import Network
 from trackbench_trackers.sam2.reference import WholeFrameSegmenter
 from trackbench_trackers.sam2.regions import Pixels, Prompt
 
-CROP_PX = 256
+CROP_PX = 320
 SIZES_PX = range(128, TRAINED_PX + 1, 32)
 
 
@@ -67,7 +66,9 @@ class Sam2:
             "attention": str(arithmetic.dtype).removeprefix("torch."),
         }
         self.source_files = find_files(model)
-        self._network = Network(self.source_files[0].parent, size_px, arithmetic, where, pads=whole_frame)
+        self._network = Network(
+            self.source_files[0].parent, size_px, arithmetic, where, pads=whole_frame
+        )
         self._kind = WholeFrameSegmenter if whole_frame else CropSegmenter
         if not whole_frame:  # Kernels are built on first use, which must not be in a timed call.
             blank = np.zeros((size_px, size_px, 3), dtype=np.uint8)
