@@ -90,7 +90,7 @@ def curves(
     selection, parts = selection_of(trackers, **stored), []
     board = selection.leaderboard(selection.dataset(dataset), is_detailed=bool(by))
     if by and not board.has(by):
-        raise TrackbenchError(f"{board.dataset.name} has no {by}s; try by='sequence'")
+        raise TrackbenchError(board.why_not_by(by))
     for entry in board.entries:
         for part, (_, summary) in (entry.parts(by) if by else {"": (0, entry.summary)}).items():
             who = {"tracker": entry.label, by: part} if by else {"tracker": entry.label}
@@ -117,7 +117,7 @@ def _columns(board: Leaderboard, sequence: Sequence, run: Trajectory) -> dict[st
 
 
 def _joined(parts: list[dict[str, Any]], array: str, board: Leaderboard) -> "DataFrame":
-    """Stack columns into a table. A single value is repeated to the length of the part's `array`."""
+    """Stack columns into a table. A single value is repeated for each of the part's `array`."""
     from pandas import DataFrame, Series
 
     lengths, columns = [len(part[array]) for part in parts], {}

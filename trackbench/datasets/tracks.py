@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from trackbench.core.frame_order import frame_order
 from trackbench.core.frames import VIDEO_SUFFIXES, ImageFolder, VideoFile, image_names
 from trackbench.core.regions import stack
 from trackbench.core.sequence import Sequence
@@ -16,7 +17,7 @@ from trackbench.datasets import cvat, mot
 from trackbench.datasets.listing import Listing, Reader, only_listed
 from trackbench.errors import TrackbenchError
 
-IN_A_FOLDER = ("annotations.xml", "gt/gt.txt", "gt.txt", "gt.csv", "groundtruth.txt")
+IN_A_FOLDER = ("groundtruth.txt", "annotations.xml", "gt/gt.txt", "gt.txt", "gt.csv")
 IMAGE_FOLDERS = ("img1", "images", "img", "imgs", "color", "")
 
 
@@ -68,17 +69,16 @@ def _videos_with_tracks(folder: Path) -> Iterator[tuple[str, tuple[Path, Path]]]
         if source.is_dir() and (source == folder or source.name != "gt"):
             name, paths = source.name, list(map(source.joinpath, IN_A_FOLDER))
         elif source.suffix.lower() in VIDEO_SUFFIXES:
-            name, paths = source.stem, list(map(source.with_suffix, (".xml", ".txt", ".csv")))
+            name, paths = source.stem, list(map(source.with_suffix, (".txt", ".csv", ".xml")))
         else:
             continue
-        if path := next(filter(_holds_tracks, paths), None):
+        # Boxes that the user has made from an export go before it.
+        if (path := next(filter(Path.is_file, paths), None)) and _holds_tracks(path):
             yield name, (path, source)
 
 
 def _holds_tracks(path: Path) -> bool:
-    return path.is_file() and (
-        cvat.is_export(path) if path.suffix == ".xml" else mot.is_table(path)
-    )
+    return cvat.is_export(path) if path.suffix == ".xml" else mot.is_table(path)
 
 
 def _sequences(video: str, path: Path, source: Path) -> Listing:
@@ -106,11 +106,28 @@ def _load(name: str, track: mot.Track, path: Path, source: Path) -> Sequence:
     if video := _video_file(source):
         frames = VideoSpan(video, span.start, len(span))
     else:
-        frames = ImageSpan(_image_folder(source), skipped=span.start, length=len(span))
+        folder = _image_folder(source)
+        skipped = span.start if path.suffix == ".xml" else _images_before(span, folder, path)
+        frames = ImageSpan(folder, skipped=skipped, length=len(span))
         if gap := frames.first_gap():  # Every later box would be on the wrong image.
             raise TrackbenchError(f"image {gap} is missing in {frames.path}; copy it again")
     truth_file = None if path.suffix == ".xml" else path
     return Sequence(name, stack(map(track.get, span)), frames, truth_file=truth_file)
+
+
+def _images_before(span: range, folder: Path, path: Path) -> int:
+    """Count the images before a MOT track. Its frame n is the nth image, or the one numbered n."""
+    names = ImageFolder(folder).files()
+    first = (frame_order(names).numbers or (1,))[0] if names else 1
+    by_number = span.start + 1 - first
+    if first <= 1 or not 0 <= by_number <= len(names) - len(span):
+        return span.start
+    if span.stop <= len(names):
+        raise TrackbenchError(
+            f"frame {span.start + 1} in {path} may be {names[span.start]} or {names[by_number]}; "
+            "number the images from 1"
+        )
+    return by_number
 
 
 def _image_folder(source: Path) -> Path:

@@ -28,7 +28,6 @@ class Wanted:
     published: bool = False
     quote: tuple[str, ...] = ()
     extra: str | Path | None = None
-    ours: tuple[str, ...] = ()
 
     @property
     def quotes_papers(self) -> bool:
@@ -41,12 +40,13 @@ def gather(
     """Return each dataset's rows, and the columns of text in the user's file."""
     extra = read_extra(Path(wanted.extra).expanduser()) if wanted.extra else ExtraFile()
     boards = _leaderboards(selection, names, wanted, extra)
-    labels = {label for one in boards for label in labels_of(one.dataset, selection.results)}
+    searched = boards if extra.lines else []
+    labels = {label for one in searched for label in labels_of(one.dataset, selection.results)}
     offered: list[list[Quote]] = [[] for _ in boards]
     if wanted.quotes_papers:
         offered = published_quotes(boards, wanted.quote)
     for number, board in enumerate(boards):
-        given = extra.quotes(board, {*labels, *wanted.ours})
+        given = extra.quotes(board, labels)
         if selection.labels:
             given = [one for one in given if not one.is_own or one.tracker in selection.labels]
         offered[number] = _merged(offered[number], given)
@@ -99,10 +99,16 @@ def _unscored(
     quoted figures. Its data need not be there."""
     if selection.like or not (benchmark := find_benchmark(name)):
         return None
+    if not (
+        benchmark.is_scored_by_server or wanted.quotes_papers or extra.has_figures(name.lower())
+    ):
+        return None
     dataset = Dataset(name.lower(), benchmark, {}, ())
     evaluation = dataset.evaluation(selection.experiment)
     board = Leaderboard(dataset, evaluation.experiment, evaluation.scorer, [], Diagnostics())
-    stored = set(labels_of(dataset, selection.results))
+    stored = labels_of(dataset, selection.results)
+    with suppress(TrackbenchError):  # Nested labels are found by the names of the sequences.
+        stored |= labels_of(selection.dataset(name), selection.results) if stored else set()
     has_results = bool(stored.intersection(selection.labels or stored))
     if benchmark.is_scored_by_server:
         with suppress(TrackbenchError):

@@ -25,12 +25,15 @@ SETTINGS: Any = {
     "text.usetex": False,
     "text.hinting": "none",  # Words are then as wide in every format.
     "pdf.fonttype": 42,  # Publishers refuse matplotlib's default, Type 3.
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
     "svg.fonttype": "none",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.bbox": "standard",
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
 }
-NAME_SHARE, NOTE_SHARE, SPOKE_SHARE = 0.38, 0.27, 0.25  # the most of the width for these words
+NAME_SHARE, NOTE_SHARE, SPOKE_SHARE = 0.38, 0.27, 0.32  # the most of the width for these words
 NARROWEST_WITH_RANGES = 200  # A narrower radar has room only for its spokes' names.
 ROUND_STEPS = (1, 2, 5, 10)
 
@@ -57,8 +60,9 @@ class Blank:
 
     def __init__(self, grid: Grid, size: Size, renderer: RendererBase | None = None) -> None:
         with matplotlib.rc_context(_settings(grid.words, size)):
-            self._size, self._figure = size, PlotFigure(dpi=size.dpi, layout="none")
-            self._renderer = renderer or FigureCanvasAgg(self._figure).get_renderer()
+            self._size, self._figure = size, PlotFigure(dpi=size.dpi)
+            canvas: Any = FigureCanvasAgg(self._figure)
+            self._renderer = renderer or canvas.get_renderer()
             self._axes = axes = self._figure.add_axes((0, 0, 1, 1))
             axes.set(xlim=(grid.x.start, grid.x.end), ylim=(grid.y.start, grid.y.end))
             if grid.spokes:
@@ -131,7 +135,7 @@ def _name_spokes(axes: Axes, grid: Grid, size: Size) -> None:
     room, gap = size.width or math.inf, size.marker_size + 0.3 * size.small_text
     axes.set_axis_off()
     for (name, scores), (x, y) in zip(grid.spokes, directions(len(grid.spokes)), strict=False):
-        words = fonts.wrapped(name, size.small_text, SPOKE_SHARE * room)
+        words = fonts.wrapped(name.replace("_", " "), size.small_text, SPOKE_SHARE * room)
         axes.annotate(
             f"{words}\n{scores}" if room >= NARROWEST_WITH_RANGES else words,
             (x, y),
@@ -152,6 +156,7 @@ def _draw(axes: Axes, series: Series, size: Size, height: float) -> Line2D | Non
         axes.fill(series.x, series.y, linewidth=0, **shared)
         return None
     is_hollow = style.fill == "none"  # White hides the line under it, and no fill would not.
+    shared["fillstyle"] = "full" if is_hollow else style.fill
     line = Line2D(
         np.atleast_1d(series.x),
         np.atleast_1d(series.y),
@@ -162,7 +167,6 @@ def _draw(axes: Axes, series: Series, size: Size, height: float) -> Line2D | Non
         markevery=series.marked,
         markersize=marker_size,
         markeredgewidth=marker_size / 6,
-        fillstyle="full" if is_hollow else style.fill,
         markerfacecolor=PAPER if is_hollow else style.colour,
         markerfacecoloralt=PAPER,
         **shared,

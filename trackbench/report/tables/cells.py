@@ -69,9 +69,7 @@ def detail_columns(trackers: list[str], options: TableOptions) -> list[Column]:
 
 
 def detail(heading: str, tracker: str, options: TableOptions) -> str | None:
-    cells = options.details[heading]
-    alike = (text for name, text in cells.items() if spelling(name) == spelling(tracker))
-    return cells.get(tracker) or next(alike, None)
+    return options.details[heading].get(spelling(tracker))
 
 
 def figure_columns(
@@ -80,9 +78,10 @@ def figure_columns(
     renamed, columns = _with_paper_headings(metrics, options), []
     for metric in metrics:
         heading = (metric.short_heading if is_short else None) or metric.heading
-        heading = metric.paper_heading if metric in renamed else heading
+        if metric in renamed:
+            heading = str(metric.paper_heading)
         cells = figure_cells(rows, with_decimals(metric, rows), options)
-        columns.append(Column(str(heading), cells, meaning=metric.description))
+        columns.append(Column(heading, cells, meaning=metric.description))
     return columns
 
 
