@@ -90,7 +90,7 @@ class Arithmetic:
         return self.linear(layer.weight, layer.bias, activation, output)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        """Return softmax(queries · keysᵀ / √channels) · values; each (n, heads, tokens, channels)."""
+        """Return softmax(queries · keysᵀ / √width) · values; each (n, heads, tokens, width)."""
         queries, keys, values = (part.to(self.dtype) for part in (queries, keys, values))
         if queries.is_cpu:  # Plain products are up to three times as quick as the fused kernel.
             parts = (queries * queries.shape[-1] ** -0.5).split(QUERIES_AT_ONCE, dim=2)
