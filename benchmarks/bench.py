@@ -28,8 +28,9 @@ OUTPUTS = [pattern for module in MODULES for pattern in getattr(module, "OUTPUTS
 MOST_SLOWDOWN = 1.1
 MOST_ROUNDS = 7
 ROUNDS_SECONDS, TARGET_ROUNDS_SECONDS = 8, 30  # Another round starts until this much is spent.
-# The user's data root and allocator settings must favour neither side.
-ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("TRACKBENCH_", "MALLOC_"))}
+# The user's data root, and settings for the allocator and bytecode, must favour neither side.
+UNSET = ("TRACKBENCH_", "MALLOC_", "PYTHONDONTWRITEBYTECODE")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(UNSET)}
 IMPORTS = (
     f"import sys; sys.path.append({str(HERE)!r}); from reader import Reader; import trackbench"
 )
@@ -152,9 +153,7 @@ def prepare(jobs: list[Job], shared: str | None) -> None:
 
 
 def warm_up(jobs: list[Job]) -> None:
-    """Neither side is timed compiling itself, which vot-toolkit does on first use, with numba."""
-    for package in ("trackbench", "trackers"):
-        compileall.compile_dir(HERE.parent / package, quiet=1)
+    """Peers are not timed compiling themselves, which vot-toolkit does on first use, with numba."""
     used = {job.peer.name for job in jobs if job.peer}
     for job in (job for module in MODULES for job in module.JOBS):
         folder = WORK / "inputs" / job.folder
@@ -180,6 +179,8 @@ def main() -> None:
     ]
     if not jobs:
         parser.error("no job has such a title")
+    for package in ("trackbench", "trackers"):  # as pip has done for the other sides
+        compileall.compile_dir(HERE.parent / package, quiet=1)
     if not arguments.keep_inputs:
         prepare(jobs, shared)
         warm_up(jobs)
