@@ -1,6 +1,5 @@
 """Plots and reports of stored results."""
 
-import multiprocessing
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -23,7 +22,6 @@ from trackbench.report.plots.lineup import Lineup
 from trackbench.report.plots.sizes import WEB_PAGE, size_named
 from trackbench.report.published import published_quotes
 from trackbench.report.styles import stored_styles
-from trackbench.runner.devices import cores
 from trackbench.scoring.declarations import PairedPlot
 
 
@@ -59,8 +57,7 @@ def plot(
         highlight: A label to make stand out.
         percent: Give shares in the legend as percentages.
         budget_ms: The budget to mark for runs that record none. By default it is 40.
-        jobs: The most processes to draw in. By default it is one for each core where Python forks,
-            and else one, since a script then needs the usual `if __name__ == "__main__":` guard.
+        jobs: The most processes to draw in. By default, one for each core.
         dataset, trackers, seed, diagnostics, **stored: As for `score`.
 
     Returns:
@@ -76,7 +73,7 @@ def plot(
     board = selection.leaderboard(selection.dataset(dataset))
     lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
     gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
-    paths = gallery.save(Path(out), listed(formats), listed(only), jobs or _usual_jobs())
+    paths = gallery.save(Path(out), listed(formats), listed(only), jobs)
     deliver(diagnostics, board.diagnostics)
     return paths
 
@@ -175,18 +172,11 @@ def write_report(
     gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, WEB_PAGE)
     quotes = published_quotes([board], listed(quote))[0] if published or quote else None
     roots = {"RESULTS": selection.results, "DATA": data_root(selection.data)}
-    page = Page(gallery, made, quotes, thumbnails, roots, ours).html(jobs or _usual_jobs())
+    page = Page(gallery, made, quotes, thumbnails, roots, ours).html(jobs)
     with replacing(out) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
     deliver(diagnostics, board.diagnostics)
     return out
-
-
-def _usual_jobs() -> int:
-    """Return all cores, if a new process can start without running the user's script again."""
-    method = multiprocessing.get_start_method(allow_none=True)
-    is_forked = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
-    return cores() if is_forked and not multiprocessing.current_process().daemon else 1
 
 
 def _paired(selection: Selection, board: Leaderboard) -> dict[str, Leaderboard]:

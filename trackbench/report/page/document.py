@@ -65,8 +65,7 @@ class Page:
     def board(self) -> Leaderboard:
         return self.gallery.lineup.board
 
-    def html(self, jobs: int) -> str:
-        """Return the page. Its plots are drawn in up to `jobs` processes."""
+    def html(self, jobs: int | None) -> str:
         board, script = self.board, _script()
         plots, sections = self._plots(jobs), list(map(self._section, board.sequences))
         messages = board.diagnostics.faults + board.diagnostics.notes
@@ -102,7 +101,7 @@ class Page:
     def _tables_by(self, by: str | None) -> list[Table]:
         return list(score_tables([ScoreRows(self.board, by)], OPTIONS)) if by else []
 
-    def _plots(self, jobs: int) -> list[tuple[Chart, str, str]]:
+    def _plots(self, jobs: int | None) -> list[tuple[Chart, str, str]]:
         """Return each chart, with the name to save it under, and its SVG."""
         charts = self.gallery.charts()
         drawn = zip(charts, rendered(charts, self.gallery.size, ["svg"], jobs), strict=True)
