@@ -11,9 +11,7 @@ from trackbench.scoring.frame_scores import NOT_JUDGED, FrameScores
 from trackbench.scoring.one_pass import OtbScorer, absent_frames
 from trackbench.scoring.one_pass_metrics import ALL_PLOTS, showing
 
-PLAIN_THRESHOLDS = np.arange(
-    0, 1.01, 0.05, np.float64
-)  # They differ from MATLAB's in the last bit.
+PLAIN_THRESHOLDS = np.arange(21, dtype=np.float64) * 0.05  # MATLAB's differ in the last bit.
 
 
 class PytrackingScorer(OtbScorer):
