@@ -101,7 +101,7 @@ def test_every_table_curve_and_timeline_follows_the_choice_of_trackers(cli, open
     third = plot.locator("[data-part=name][data-tracker=Third]")
     assert third.get_attribute("transform").startswith("translate(0 -1")  # It moves up a line.
     assert visible(page, "[data-name$=scores] td:nth-child(3) [data-place='1']") == ["0.661"]
-    assert visible(page, "[data-metric=AUC] tbody tr:first-child td") == ["0.952", "0.516"]
+    assert visible(page, "[data-metric=AUC] tbody tr:first-child td") == ["0.516", "0.952"]
     assert "1 of 2 trackers fail" in page.locator("[data-sequence='hard one']").inner_text()
     page.get_by_role("button", name="None").click()
     page.get_by_role("button", name="All", exact=True).click()
