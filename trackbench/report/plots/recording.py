@@ -133,6 +133,6 @@ class Replay(Artist):
         return Affine2D(self._scale.get_matrix() @ transform.get_matrix())
 
     def _pen(self, style: GraphicsContextBase) -> GraphicsContextBase:
-        pen = self._renderer.new_gc()
+        pen: GraphicsContextBase = self._renderer.new_gc()
         pen.copy_properties(style)
         return pen
