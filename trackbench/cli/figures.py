@@ -2,6 +2,7 @@
 
 import gc
 from itertools import groupby
+from types import ModuleType
 from typing import Any
 
 import click
@@ -37,9 +38,7 @@ drawing = options.together(
 @for_paper
 def plot(formats: str, only: str | None, **given: Any) -> None:
     """Draw every plot that the results on DATASET allow."""
-    from trackbench.api import figures
-
-    gc.freeze()  # Sweeping matplotlib's modules, again and again, would take a tenth of the time.
+    figures = _loaded_api()
     with reported() as diagnostics:
         given |= {"formats": options.words(formats), "only": options.words(only)}
         paths = figures.plot(diagnostics=diagnostics, **given)
@@ -62,9 +61,16 @@ def plot(formats: str, only: str | None, **given: Any) -> None:
 )
 def report(**given: Any) -> None:
     """Write the tables, plots and failures on DATASET as one HTML file that works offline."""
-    from trackbench.api.figures import write_report
+    with reported() as diagnostics:
+        path = _loaded_api().write_report(diagnostics=diagnostics, **given)
+        click.echo(f"Wrote {path}", err=True)
+
+
+def _loaded_api() -> ModuleType:
+    """Import the API and matplotlib without sweeping their objects for garbage, then or later."""
+    gc.disable()
+    from trackbench.api import figures
 
     gc.freeze()
-    with reported() as diagnostics:
-        path = write_report(diagnostics=diagnostics, **given)
-        click.echo(f"Wrote {path}", err=True)
+    gc.enable()
+    return figures
