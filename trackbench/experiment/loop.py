@@ -132,10 +132,9 @@ def loop(
 
 
 def _images(job: Job, cache: FrameCache | None) -> Iterator[Image]:
-    """Yield a run's images. They are kept once it is known that a sequence has several runs."""
+    """Yield a run's images. They are kept only if runs from other starts need them too."""
     experiment, sequence = job.experiment, job.sequence
-    has_other_starts = not experiment.repeats and len(experiment.planned_starts(sequence)) > 1
-    if cache and (has_other_starts or job.number > 1):
+    if cache and not experiment.repeats and len(experiment.planned_starts(sequence)) > 1:
         return cache.images(sequence, job.frames)
     return sequence.images(job.frames)
 
