@@ -72,6 +72,8 @@ def test_a_fault_is_reported_once_and_a_rerun_makes_only_the_missing_runs(cli, m
     made = {frame for _, _, frame in starts()} - {frames[5]}
     assert made >= set(frames[:5])
     cli(RUN, "--in-process")
-    _replay, *redone = (frame for _, _, frame in starts())
-    assert redone == [frame for frame in frames if frame not in made]
+    again, missing = [frame for _, _, frame in starts()], [f for f in frames if f not in made]
+    replayed, redone = again[: -len(missing)], again[-len(missing) :]
+    assert redone == missing
+    assert replayed in ([frames[0]], [frames[0]] * 2)  # twice if the variable was recorded
     assert trajectories("results/mine/T") == trajectories("results/mine/clean")

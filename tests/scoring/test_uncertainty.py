@@ -6,7 +6,7 @@ from scipy import stats
 
 from builders import sequence_of
 from trackbench.core.trajectory import Code, Trajectory
-from trackbench.scoring import one_pass, uncertainty
+from trackbench.scoring import one_pass, server_rules, uncertainty
 from trackbench.scoring.resets import ResetScorer
 from trackbench.scoring.summary import Ratio
 from trackbench.scoring.unsupervised import UnsupervisedScorer
@@ -46,8 +46,8 @@ def mean_of(values):
         one_pass.OtbScorer(),
         one_pass.PlainScorer(),
         one_pass.LasotScorer(),
-        one_pass.Got10kScorer(),
-        one_pass.TrackingNetScorer(),
+        server_rules.Got10kScorer(),
+        server_rules.TrackingNetScorer(),
         RESETS,
         UnsupervisedScorer(),
     ],
