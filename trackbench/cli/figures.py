@@ -1,8 +1,6 @@
 """`trackbench plot` and `trackbench report`."""
 
-import gc
 from itertools import groupby
-from types import ModuleType
 from typing import Any
 
 import click
@@ -38,7 +36,8 @@ drawing = options.together(
 @for_paper
 def plot(formats: str, only: str | None, **given: Any) -> None:
     """Draw every plot that the results on DATASET allow."""
-    figures = _loaded_api()
+    from trackbench.api import figures
+
     with reported() as diagnostics:
         given |= {"formats": options.words(formats), "only": options.words(only)}
         paths = figures.plot(diagnostics=diagnostics, **given)
@@ -61,16 +60,8 @@ def plot(formats: str, only: str | None, **given: Any) -> None:
 )
 def report(**given: Any) -> None:
     """Write the tables, plots and failures on DATASET as one HTML file that works offline."""
-    with reported() as diagnostics:
-        path = _loaded_api().write_report(diagnostics=diagnostics, **given)
-        click.echo(f"Wrote {path}", err=True)
-
-
-def _loaded_api() -> ModuleType:
-    """Import the API and matplotlib without sweeping their objects for garbage, then or later."""
-    gc.disable()
     from trackbench.api import figures
 
-    gc.freeze()
-    gc.enable()
-    return figures
+    with reported() as diagnostics:
+        path = figures.write_report(diagnostics=diagnostics, **given)
+        click.echo(f"Wrote {path}", err=True)

@@ -1,46 +1,55 @@
 """Show progress on standard error: bars on a terminal, and a line per sequence in a log."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-)
+import click
 
 from trackbench.core.sequence import Sequence
 from trackbench.experiment.job import Job
 from trackbench.runner.listener import Listener
 
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
 
 class Notes(Listener):
     """Prints only the notes."""
 
-    def __init__(self, console: Console | None = None) -> None:
-        self._console = console or Console(stderr=True)
-
     def note(self, message: str) -> None:
-        self._console.out(f"Note: {message}", highlight=False)
+        self._print(f"Note: {message}")
 
     def wrote(self, text: str) -> None:
-        self._console.out(f"Wrote {text}", highlight=False)
+        self._print(f"Wrote {text}")
+
+    def _print(self, line: str) -> None:
+        click.echo(line, err=True)
 
 
-class Bars(Notes):
-    """Shows a bar for the dataset, and one for each sequence under way."""
+class Lines(Notes):
+    """Also prints a line for each sequence that was run."""
 
-    def __init__(self, bars: Progress) -> None:
-        super().__init__(bars.console)
+    def began(self, title: str, total: int) -> None:
+        self._finished, self._total = list[Sequence](), total
+
+    def finished(self, sequence: Sequence, runs_made: int, fault: str | None) -> None:
+        self._finished.append(sequence)
+        if fault or runs_made:
+            self._print(f"[{len(self._finished)}/{self._total}] {fault or sequence.name}")
+
+
+class Bars(Lines):
+    """Shows a bar for the dataset and one for each sequence under way, and a line for a fault."""
+
+    def __init__(self, bars: "Progress") -> None:
         self._bars = bars
         self._active: dict[str, TaskID] = {}
 
     def began(self, title: str, total: int) -> None:
-        self._overall, self._total = self._bars.add_task(title, total=total), total
+        super().began(title, total)
+        self._overall = self._bars.add_task(title, total=total)
 
     def advanced(self, job: Job, frame: int) -> None:
         name = job.sequence.name
@@ -53,22 +62,27 @@ class Bars(Notes):
         if sequence.name in self._active:
             self._bars.remove_task(self._active.pop(sequence.name))
         self._bars.advance(self._overall)
-        count = f"[{self._bars.tasks[0].completed:.0f}/{self._total}]"
-        if fault or (runs_made and self._bars.disable):
-            self._console.out(f"{count} {fault or sequence.name}", highlight=False)
+        super().finished(sequence, 0, fault)
+
+    def _print(self, line: str) -> None:
+        self._bars.console.out(line, highlight=False)
 
 
 @contextmanager
-def progress(is_animated: bool) -> Iterator[Bars]:
-    console = Console(stderr=True)
+def progress(is_animated: bool) -> Iterator[Listener]:
+    if not (is_animated and sys.stderr.isatty()):
+        yield Lines()
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
-        console=console,
+        console=Console(stderr=True),
         transient=True,
         refresh_per_second=4,
-        disable=not (is_animated and console.is_terminal),
     ) as bars:
         yield Bars(bars)

@@ -1,6 +1,5 @@
 """`trackbench score` and `trackbench compare`."""
 
-import gc
 from typing import Any
 
 import click
@@ -62,7 +61,6 @@ def score(datasets: tuple[str, ...], columns: str | None, **given: Any) -> None:
     """Score stored results on each DATASET, ours or another toolkit's. No frames are needed."""
     from trackbench.api.results import table
 
-    gc.freeze()  # Sweeping the toolkit's modules, now and at exit, would take a tenth of the time.
     with reported() as diagnostics:
         click.echo(
             table(datasets, columns=options.words(columns), diagnostics=diagnostics, **given)

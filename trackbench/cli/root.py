@@ -1,5 +1,7 @@
 """The `trackbench` command."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -35,6 +37,10 @@ def main() -> None:
     \b
     Start with:  trackbench run --tracker static --dataset demo
     """
+    # Python's search for garbage, while modules load and again at exit, would take a tenth of a
+    # short command, and find none.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 for command in (

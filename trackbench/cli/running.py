@@ -1,6 +1,5 @@
 """`trackbench run` and `trackbench check`."""
 
-import gc
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,7 +20,6 @@ def run(format: str, **given: Any) -> None:
     from trackbench.cli.progress import progress
     from trackbench.report.tables.scores import render_scores
 
-    gc.freeze()  # Sweeping the toolkit's modules at exit would take a tenth of a short run.
     plan = plan_of(given)
     with progress(is_animated=not plan.placement.in_process) as listener:
         scores, outcome, found = run_and_score(plan, listener)

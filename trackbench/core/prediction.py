@@ -55,6 +55,8 @@ def read_reply(
         >>> read_reply({"region": np.array([1, 2, 3, 4]), "confidence": 0.5})[:2]
         ((1.0, 2.0, 3.0, 4.0), 0.5)
     """
+    if _is_plain_box(reply):  # The usual reply, which the checks below would take longer over.
+        return Prediction(tuple(reply))
     region, confidence = reply, math.nan
     if isinstance(reply, Mapping):
         if "region" not in reply or set(reply) - {"region", "confidence"}:
@@ -95,6 +97,12 @@ def read_reply(
             "polygon, return it as a list of (x, y) points"
         )
     return Prediction(values, confidence)
+
+
+def _is_plain_box(reply: Any) -> bool:
+    if type(reply) not in (tuple, list) or list(map(type, reply)) != [float] * 4:
+        return False
+    return min(reply[2:]) >= 0 and bool(sum(map(abs, reply)) <= limits.COORDINATE_PX)
 
 
 def _is_image(region: Any) -> bool:

@@ -67,11 +67,12 @@ def _write_h264(pictures: Iterator[Image], size: tuple[int, int], fps: float, ou
 
     with av.open(str(out), "w", "mp4", options={"movflags": "faststart"}) as container:
         rate = Fraction(fps).limit_denominator(1001)
-        stream = container.add_stream("h264", rate, {"crf": "20", "preset": "veryfast"})
+        stream = container.add_stream("h264", rate, {"crf": "23", "preset": "ultrafast"})
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = *size, "yuv420p"
         for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), dtype=np.uint8)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
         container.mux(stream.encode())
 
 

@@ -47,7 +47,8 @@ class Scene:
         images = self.sequence.frames.pick(frames, len(self.sequence))
         for frame, image in zip(frames, images, strict=True):
             maps = [_score_maps(layer, frame, width_px) for layer in self.layers if layer.maps]
-            yield np.vstack([self._annotated(image, frame, size), *maps])
+            picture = self._annotated(image, frame, size)
+            yield np.vstack([picture, *maps]) if maps else picture
 
     @cached_property
     def size(self) -> tuple[int, int]:
