@@ -165,3 +165,17 @@ def test_a_good_run_on_withheld_truth_returns_no_scores_and_says_what_to_do():
     with pytest.warns(UserWarning, match="submit `trackbench pack"):
         assert trackbench.run("tracker.py:T", "got10k_test", in_process=True).empty
     assert trajectories("results/got10k_test/T")["a.txt"].count("\n") == 4
+
+
+@pytest.mark.parametrize(
+    ("tracker", "arguments", "message"),
+    [
+        ("static", {"jobs": -1}, "jobs is a whole number from 1 up"),
+        ("static", {"timeout_seconds": None}, "a timeout is a positive number"),
+        ("static", {"settings": {"rate": lambda: 1}}, "give settings as plain values"),
+        ("math:pi", {"in_process": True}, "math:pi is no class"),
+    ],
+)
+def test_bad_arguments_in_python_are_refused_by_name(demo_root, tracker, arguments, message):
+    with pytest.raises(trackbench.TrackbenchError, match=message):
+        trackbench.run(tracker, "demo", data=demo_root, **arguments)

@@ -31,15 +31,15 @@ class ChildProcess:
         self._leads_group = leads_group
         with ExitStack() as cleanup, ExitStack() as far_ends:
             near, far = socket.socketpair()
-            lifeline, our_end = os.pipe()
+            parent_pipe, our_end = os.pipe()
             cleanup.enter_context(near)
             cleanup.callback(os.close, our_end)
             far_ends.enter_context(far)
-            far_ends.callback(os.close, lifeline)
+            far_ends.callback(os.close, parent_pipe)
             shared = _memory_file()
             cleanup.callback(os.close, shared)
             self._crash_log = cleanup.enter_context(tempfile.TemporaryFile())
-            descriptors = (far.fileno(), lifeline, shared, self._crash_log.fileno())
+            descriptors = (far.fileno(), parent_pipe, shared, self._crash_log.fileno())
             self._process = subprocess.Popen(
                 [*command, *map(str, descriptors)],
                 stdin=subprocess.DEVNULL if leads_group else None,

@@ -46,6 +46,10 @@ class TrackerConfig:
     def __post_init__(self) -> None:
         if not (isinstance(self.batch, int) and self.batch >= 1):
             raise TrackbenchError(f"a batch is a whole number from 1 up, not {self.batch!r}")
+        if not (isinstance(self.timeout_seconds, int | float) and self.timeout_seconds > 0):
+            raise TrackbenchError(
+                f"a timeout is a positive number of seconds, not {self.timeout_seconds!r}"
+            )
         if self.python is not None:
             object.__setattr__(self, "python", find_interpreter(self.python))
 

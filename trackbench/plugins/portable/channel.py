@@ -20,6 +20,8 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import TrackbenchError
+
 PICKLE_PROTOCOL = 4  # the newest that every Python from 3.8 on has by default
 LENGTH = struct.Struct("<Q")
 EAGER_SECONDS = 0.0002  # Falling asleep and being woken costs more than a very fast tracker's call.
@@ -58,6 +60,11 @@ class Channel:
         self._stream.truncate()
         try:
             self._pickler.dump(message)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise TrackbenchError(
+                f"a value cannot be sent to another process ({error}); give settings as plain "
+                "values, or build the tracker yourself and pass the object"
+            ) from None
         finally:
             self._pickler.clear_memo()
         body = self._stream.getvalue()
@@ -106,20 +113,20 @@ class SharedBytes:
 
 def begin_as_child(descriptors: list[int]) -> tuple[Channel, SharedBytes]:
     """Take up what `plugins.child_process` hands over, and end when the parent does."""
-    channel, lifeline, shared, crash_log = descriptors
+    channel, parent_pipe, shared, crash_log = descriptors
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     faulthandler.enable(crash_log, all_threads=False)
-    # The lifeline closes when the parent ends, however it ends. A group's leader takes it along.
-    victim = -os.getpid() if os.getpgid(0) == os.getpid() else os.getpid()
+    # The pipe closes when the parent ends, however it ends. A group's leader takes it along.
+    to_kill = -os.getpid() if os.getpgid(0) == os.getpid() else os.getpid()
     if hasattr(fcntl, "F_SETSIG"):  # Linux then sends the signal, even if no thread can run.
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, victim)
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        fcntl.fcntl(parent_pipe, fcntl.F_SETOWN, to_kill)
+        fcntl.fcntl(parent_pipe, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(parent_pipe, fcntl.F_SETFL, os.O_ASYNC)
 
     def end_with_parent() -> None:
-        os.read(lifeline, 1)
-        os.kill(victim, signal.SIGKILL)
+        os.read(parent_pipe, 1)
+        os.kill(to_kill, signal.SIGKILL)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     return Channel(channel), SharedBytes(shared)

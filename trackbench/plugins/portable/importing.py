@@ -49,6 +49,8 @@ def _member(module: Any, source: str, name: str) -> Callable[..., Any]:
         raise TrackbenchError(
             f"{source} has no {name!r}; its classes: {', '.join(classes) or 'none'}"
         ) from None
+    if not callable(found):
+        raise TrackbenchError(f"{source}:{name} is no class, and no function that builds a tracker")
     return found
 
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 
 from trackbench.errors import TrackbenchError
@@ -32,6 +33,8 @@ class Placement:
     built: object = None
 
     def __post_init__(self) -> None:
+        if self.jobs is not None and not (isinstance(self.jobs, Integral) and self.jobs >= 1):
+            raise TrackbenchError(f"jobs is a whole number from 1 up, not {self.jobs!r}")
         if self.is_in_process and ((self.jobs or 1) > 1 or self.scheduler):
             raise TrackbenchError("--in-process runs one job here; drop --jobs and --scheduler")
 
