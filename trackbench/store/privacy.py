@@ -37,13 +37,16 @@ def public_setting(key: str, text: str) -> str:
         'net.pth'
         >>> readable(public_setting("hf", "hf_abc123XYZ"))
         '(hidden)'
+        >>> readable(public_setting("command", "./track hunter2 net.pth"))
+        '(hidden)'
     """
     shown = HIDDEN
     if not (SECRET_NAME.search(key) or TOKEN_START.match(text)):
         if len(text) < 200 and (NUMBERS.fullmatch(text) or WORDS.fullmatch(text)):
             return text
-        if FILE.fullmatch(text) and " -" not in text and len(file_name(text)) <= 60:
-            shown = file_name(text)
+        # A name with a space may be the arguments of a command.
+        if FILE.fullmatch(text) and " " not in (name := file_name(text)) and len(name) <= 60:
+            shown = name
     return f"{shown} #{secret_digest(key, text)}"
 
 
