@@ -204,7 +204,8 @@ def test_matplotlibs_font_cache_makes_nothing_stale(cli, tracker, monkeypatch):
     assert cli(RUN).stderr == "Reused the stored results of 3 of 3 sequences.\n"
 
 
-def test_a_trax_wrapper_goes_stale_with_what_it_imports_and_not_with_its_neighbours(cli):
+@pytest.fixture
+def trax_run():
     write("core/model.py", "STEP = 1")
     write("wrapper/unrelated.py", "rate = 1")
     write(
@@ -216,12 +217,48 @@ def test_a_trax_wrapper_goes_stale_with_what_it_imports_and_not_with_its_neighbo
         "        server.status([(trax.Rectangle.create(9 + STEP, 9, 20, 20), {})])\n",
     )
     write("trackers.ini", "[T]\nprotocol = traxpython\ncommand = main\npaths = wrapper\n")
-    run = "run --tracker trackers.ini:T --dataset mine --sequences a --in-process"
+    return "run --tracker trackers.ini:T --dataset mine --in-process"
+
+
+def test_a_trax_wrapper_goes_stale_with_what_it_imports_and_not_with_its_neighbours(cli, trax_run):
+    run = f"{trax_run} --sequences a"
     cli(run)
     write("wrapper/unrelated.py", "rate = 2")
     assert_is_reused(cli, run)
     write("core/model.py", "STEP = 10")
     assert "model.py has changed" in refusal_that_changes_nothing(cli, run)
+
+
+def test_a_trax_program_that_is_edited_during_the_run_does_not_mix_results(cli, trax_run):
+    model, edit = Path("core/model.py").resolve(), "write_text('STEP = 10')"
+    starts = Path("starts").resolve()
+    write(
+        "wrapper/main.py",
+        f"from pathlib import Path; print(file=open({str(starts)!r}, 'a'), flush=True)\n"
+        f"if len(Path({str(starts)!r}).read_text()) == 2: Path({str(model)!r}).{edit}\n"
+        + Path("wrapper/main.py").read_text(),
+    )
+    assert "model.py changed during the run" in cli.refusal(trax_run)
+    assert set(trajectories(LABEL)) == {"c.txt"}
+
+
+def test_a_class_of_the_same_name_in_another_file_is_another_tracker(cli, tracker):
+    tracker()
+    cli(HERE)
+    shutil.copy("tracker.py", "copy_of_it.py")
+    assert_is_reused(cli, HERE.replace("tracker.py", "copy_of_it.py"))
+    late = Path("tracker.py").read_text().replace("+ 1,", "+ 1 + (self.box[2] == 20),")
+    write("second.py", late)
+    assert "second.py is new" in cli.refusal(HERE.replace("tracker.py", "second.py"))
+
+
+def test_a_module_that_a_library_generates_is_no_part_of_the_tracker(cli, tracker):
+    kernel = "types.ModuleType('kernel'); made.__file__ = 'kernel.py'"
+    tracker(load=f"import types; made = sys.modules['numpy.kernel'] = {kernel}")
+    write("kernel.py", "rate = 1")
+    cli(RUN)
+    write("kernel.py", "rate = 2")
+    assert_is_reused(cli, RUN)
 
 
 @pytest.mark.parametrize("ending", ["self.box = 0, 0, 5, 5", "sys.exit()", "1 / 0"])
@@ -248,6 +285,42 @@ def test_runs_made_after_an_edit_during_the_run_are_set_aside(cli, tracker):
     tracker("from_ini()", init=EDITS_ITS_INI)
     assert "settings.ini changed during the run" in cli.refusal(HERE)
     assert set(trajectories(LABEL)) == {"c.txt"}
+
+
+def test_runs_that_are_set_aside_do_not_overwrite_those_that_force_replaced(cli, tracker):
+    tracker("2")
+    cli(HERE)
+    old = trajectories(LABEL)
+    tracker("from_ini()", init=EDITS_ITS_INI)
+    message = cli.refusal(HERE, "--force")
+    first, second = sorted(Path("results/replaced").iterdir())
+    assert trajectories(first / "mine/T") == old
+    assert set(trajectories(second / "mine/T")) == {"a.txt", "b.txt"}
+    assert message.count("results/replaced/") == 2
+
+
+@pytest.mark.parametrize(
+    ("step", "redone"), [("from_ini()", ["b.txt"]), ("1 + 0 * from_ini()", [])]
+)
+def test_runs_since_an_edit_are_checked_later_if_the_run_is_interrupted(cli, tracker, step, redone):
+    interrupt = "if box[2] == 20 and from_ini() == 5: raise KeyboardInterrupt"
+    tracker(step, init=f"{EDITS_ITS_INI}\n            {interrupt}")
+    cli(HERE, status=1)
+    set_ini(1)
+    Path("datasets/mine/a").rename("a")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("subprocess.run", lambda *_, **__: None)
+        assert runs_made_by(lambda: cli(HERE), LABEL) == redone
+        assert_is_reused(cli)
+    assert trajectories(LABEL)["b.txt"].splitlines()[-1].startswith("11.")
+
+
+def test_a_run_stops_once_its_results_could_no_longer_be_stored(cli, tracker):
+    edit = "if box[2] == 21: os.system('echo rate = 2 >> tracker.py'); os._exit(1)"
+    otb_video("short", [BOX] * 3)
+    tracker(init=f"open('inits.log', 'a').write('x')\n            {edit}")
+    assert "tracker.py changed during the run" in cli.refusal(RUN)
+    assert Path("inits.log").read_text() == "xxx"
 
 
 def test_an_edit_during_the_run_is_harmless_if_the_file_was_read_before(cli, tracker):

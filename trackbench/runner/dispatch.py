@@ -17,6 +17,10 @@ from trackbench.runner.label_writer import LabelWriter
 from trackbench.runner.listener import Listener
 
 
+class _UnlikeWorker(Exception):
+    """A worker's tracker is not the record's, so none of its runs could be stored."""
+
+
 @dataclass(eq=False)
 class _Task:
     """The work on one sequence. Several threads may share it, and hold its `lock` to change it.
@@ -64,7 +68,7 @@ class Dispatch:
         """Keep an executor busy with `batch` jobs until none are left."""
         jobs: list[Job] = []
         latest: list[Job] = []
-        with suppress(Cancelled):
+        with suppress(Cancelled, _UnlikeWorker):
             while not self.stop.is_set():
                 while len(jobs) < batch and (job := self._take([*jobs, *latest])):
                     jobs.append(job)
@@ -143,10 +147,15 @@ class Dispatch:
         """Work until some of the jobs end, and return the others."""
         try:
             outcome = executor.run(jobs, partial(self.listener.advanced, jobs[0]))
-            self.writer.accept(outcome.tracker)
         except TrackbenchError as error:
             self._recover(executor, jobs, str(error).rstrip())
             return []
+        try:
+            self.writer.accept(outcome.tracker)
+        except TrackbenchError as error:
+            for job in jobs:
+                self._end(job, str(error))
+            raise _UnlikeWorker from None
         for place, trajectory in outcome.trajectories.items():
             self._end(jobs[place], trajectory)
         return [job for place, job in enumerate(jobs) if place not in outcome.trajectories]

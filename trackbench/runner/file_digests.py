@@ -50,13 +50,14 @@ class FileDigests:
             [self._name(path, roots) for path in paths["written"]],
         )
 
-    def edited(self) -> list[str]:
-        """Name the data files that have been written since the tracker was loaded.
+    def edited(self, modules: list[str]) -> list[str]:
+        """Name the files that have been written since the tracker was loaded.
 
-        Source is left out: Python reads a module only once.
+        Its `modules` are left out, since Python reads each only once. Other source counts: a TraX
+        program reads its own at every start.
         """
         names = []
-        for path in self._names.keys() - self._code.keys():
+        for path in self._names.keys() - set(modules):
             with suppress(OSError):
                 if Path(path).stat().st_mtime_ns > self._started_ns:
                     names.append(self._names[path])

@@ -22,7 +22,7 @@ class LabelWriter:
 
     Attributes:
         record: The label's record, with all that the tracker has used so far.
-        edited: The names of the tracker's data files that have changed while it ran.
+        edited: The names of the tracker's files that have changed while it ran.
         workers_disagree: Some worker read other contents than the record has.
     """
 
@@ -34,7 +34,6 @@ class LabelWriter:
         self._frames = dict(plan.frames)
         self.edited: set[str] = set()
         self.workers_disagree = False
-        self._run_since_edit: set[str] = set()
         self._lock = threading.RLock()
         if not self._to_replace and any(store.sequence_names() for store in stores):
             self._store.save_record(self.record)
@@ -84,15 +83,27 @@ class LabelWriter:
             self._to_replace = set()
 
     def save(self, sequence: Sequence, number: int, run: Trajectory) -> None:
-        if self.edited:
-            self._run_since_edit.add(sequence.name)
+        with self._lock:
+            if self.edited and sequence.name not in self.record.unchecked:
+                self._save_unchecked([*self.record.unchecked, sequence.name])
         self._store.save(sequence, number, run, self._frames[sequence.name], self._replaced)
 
     def finish(self, sequence: Sequence, count: int) -> None:
         """Declare that a sequence's first `count` runs are all that it needs."""
         self._store.finish(sequence.name, count, self._frames[sequence.name], self._replaced)
 
+    def keep_since_edit(self) -> None:
+        """Declare that the runs made after a file was `edited` are like the others."""
+        self._save_unchecked([])
+
     def set_aside_since_edit(self) -> int:
         """Take out the sequences that got a run after a file was `edited`, and return how many."""
-        self._store.set_aside(self._run_since_edit, self._replaced)
-        return len(self._run_since_edit)
+        names = self.record.unchecked
+        self._replaced.begin_another()
+        self._store.set_aside(names, self._replaced)
+        self._save_unchecked([])
+        return len(names)
+
+    def _save_unchecked(self, names: list[str]) -> None:
+        self.record = replace(self.record, unchecked=names)
+        self._store.save_record(self.record)

@@ -14,7 +14,7 @@ from trackbench.experiment.experiment import Experiment
 from trackbench.plugins.config import TrackerConfig
 from trackbench.runner.executors.executor import Executor, TrackerInfo
 from trackbench.runner.listener import Listener
-from trackbench.runner.staleness import Verdict, examine
+from trackbench.runner.staleness import Verdict, examine, first_difference, stored_runs
 from trackbench.store.own import OwnResults
 from trackbench.store.privacy import file_name, public_setting
 from trackbench.store.receipt import FramesDigest, frames_digest
@@ -107,7 +107,10 @@ def plan_resume(
     for store in stores:
         if not (kept := store.sequence_names() - to_replace):
             continue
-        verdict = examine(store, now, executor, _replayable(store, dataset, kept, frames), listener)
+        stored_record = store.record()
+        unchecked = kept.intersection(stored_record.unchecked if stored_record else ())
+        sequences = _replayable(store, dataset, kept - unchecked, frames)
+        verdict = examine(store, now, executor, sequences, listener)
         if store.experiment.is_real_time and not kept.issuperset(dataset.chosen):
             verdict = replace(verdict, changes=verdict.changes + _other_processors(store, now))
         causes = verdict.differences + ([] if accept_changes else verdict.changes)
@@ -116,6 +119,16 @@ def plan_resume(
         chosen = (sequence for sequence in dataset.sequences if sequence.name in kept)
         if causes := [cause for one in chosen if (cause := _changed_data(store, one, frames))]:
             raise _refusal(store, causes, "--force --sequences NAME redoes just such a sequence.")
+        if stored_record and unchecked and not accept_changes:
+            runs = stored_runs(
+                store, now.convention, _replayable(store, dataset, unchecked, frames)
+            )
+            if difference := first_difference(stored_record, executor, runs):
+                listener.note(
+                    f"a file was edited during the last run, and {difference}; the "
+                    f"{len(unchecked)} sequences that were run after the edit are replaced"
+                )
+                to_replace |= unchecked
         if store is stores[0] and before:
             record = _continued(before, now, verdict)
     stored = set().union(*(store.sequence_names() for store in stores))

@@ -17,9 +17,8 @@ from trackbench.runner.executors.executor import Executor
 from trackbench.runner.executors.placement import Placement, open_executors
 from trackbench.runner.label_writer import LabelWriter
 from trackbench.runner.listener import Listener
-from trackbench.runner.replay import replay_thoroughly
 from trackbench.runner.resume import new_record, plan_resume, refuse_foreign_files
-from trackbench.runner.staleness import is_rounding, stored_runs
+from trackbench.runner.staleness import first_difference, stored_runs
 from trackbench.store.own import OwnResults
 from trackbench.store.replaced import ReplacedResults
 
@@ -153,18 +152,16 @@ def _refuse_mixed_runs(
     if writer.workers_disagree:  # This executor may hold what the files were before.
         executor.reload()
     runs = stored_runs(store, plan.convention, sorted(plan.dataset.sequences, key=len)[::-1])
-    if (first := next(runs, None)) is None:
-        return
-    replayed = replay_thoroughly(executor, first, runs)
-    if replayed.difference and not is_rounding(writer.record, replayed):
+    if difference := first_difference(writer.record, executor, runs):
         count = writer.set_aside_since_edit()
         raise TrackbenchError(
             f"{', '.join(sorted(writer.edited))} changed during the run, and "
-            f"{replayed.difference}. The {count} sequences that were run since have been set "
+            f"{difference}. The {count} sequences that were run since have been set "
             "aside. Undo the change and run again, or redo everything with --force"
         )
+    writer.keep_since_edit()
 
 
 def _say_where_replaced(replaced: ReplacedResults, listener: Listener) -> None:
-    if replaced.root:
-        listener.note(f"the results that were replaced are kept in {replaced.root}")
+    for root in replaced.roots:
+        listener.note(f"the results that were replaced are kept in {root}")

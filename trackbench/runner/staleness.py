@@ -65,7 +65,7 @@ def examine(
     changes = _in_words(change for change in files if not _is_cleared(change, replayed))
     if now.is_object and not replayed.is_same:
         changes.append("the object's state may have changed")
-    if replayed.difference and (changes or not is_rounding(before, replayed)):
+    if replayed.difference and (changes or not _is_rounding(before, replayed)):
         changes.append(replayed.difference)
     elif replayed.difference:
         listener.note(f"{replayed.difference}, by no more than another machine or a GPU can cause")
@@ -86,7 +86,15 @@ def stored_runs(
             yield StoredRun(Job(sequence, store.experiment, 1, convention), run)
 
 
-def is_rounding(record: Record, replayed: Replay) -> bool:
+def first_difference(record: Record, executor: Executor, runs: Iterator[StoredRun]) -> str | None:
+    """Make whole stored runs again, and say how one differs by more than rounding, if one does."""
+    if (first := next(runs, None)) is None:
+        return None
+    replayed = replay_thoroughly(executor, first, runs)
+    return None if _is_rounding(record, replayed) else replayed.difference
+
+
+def _is_rounding(record: Record, replayed: Replay) -> bool:
     """Tell whether a replay differs only as it may on a GPU, or on another kind of machine."""
     if not replayed.starts_alike:
         return False
@@ -126,4 +134,4 @@ def _is_cleared(change: FileChange, replayed: Replay) -> bool:
 
 
 def _in_words(changes: Iterable[FileChange]) -> list[str]:
-    return [f"{change.name} has changed" for change in changes]
+    return [f"{change.name} {'is new' if change.is_new else 'has changed'}" for change in changes]

@@ -34,6 +34,8 @@ class Record:
         protocol: Tells the experiment from others of its name.
         follows_frame_rate: Each sequence's frame rate set its budget.
         is_object: The tracker was handed over already built, so its state is unknown.
+        unchecked: The sequences that were run after one of the tracker's files was edited, until
+            it is known whether that mattered.
     """
 
     tracker: str
@@ -50,6 +52,7 @@ class Record:
     protocol: str = ""
     follows_frame_rate: bool = False
     is_object: bool = False
+    unchecked: list[str] = field(default_factory=list)
 
     def differences(self, now: "Record") -> list[str]:
         """Say what differs in another run, apart from the tracker's files."""

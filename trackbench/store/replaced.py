@@ -12,18 +12,29 @@ FOLDER_NAME = "replaced"
 
 
 class ReplacedResults:
-    """`RESULTS/replaced/<time>/`, which is made when first needed and is a results root itself."""
+    """`RESULTS/replaced/<time>/`, which is made when first needed and is a results root itself.
+
+    Attributes:
+        roots: Each such folder that has been made.
+    """
 
     def __init__(self, results: Path) -> None:
         self._parent = results / FOLDER_NAME
         self._lock = threading.Lock()
-        self.root: Path | None = None
+        self._root: Path | None = None
+        self.roots: list[Path] = []
 
     def place_for(self, label_folder: Path) -> Path:
         """Return where the files of a label are kept."""
         with self._lock:
-            self.root = self.root or self._new_root()
-        return self.root / label_folder.parent.name / label_folder.name
+            if self._root is None:
+                self._root = self._new_root()
+                self.roots.append(self._root)
+            return self._root / label_folder.parent.name / label_folder.name
+
+    def begin_another(self) -> None:
+        """Use a new folder from now on, for files that may have the names of those taken so far."""
+        self._root = None
 
     def take(self, label_folder: Path, paths: Iterable[Path]) -> None:
         """Move those of a label's files that exist."""

@@ -63,6 +63,9 @@ class TrackerFiles:
                     changes.append(FileChange(name, name in self.inputs, was_loaded=False))
             elif name in self.inputs and _is_relative(name) and digest not in loaded.values():
                 changes.append(FileChange(name, is_input=False, was_loaded=False))
+        if self._inputs_beyond(now):  # Some have made way, as for another file's class of one name.
+            new = now._inputs_beyond(self)
+            changes += [FileChange(name, True, was_loaded=True, is_new=True) for name in new]
         return changes
 
     def brought_up_to(self, now: "TrackerFiles", roots: list[str]) -> "TrackerFiles":
@@ -91,17 +94,27 @@ class TrackerFiles:
         opened = {renamed(name): digest for name, digest in self.opened.items()}
         return TrackerFiles(self.inputs, self.code, opened, list(map(renamed, self.outputs)))
 
+    def _inputs_beyond(self, other: "TrackerFiles") -> list[str]:
+        """Name the inputs that other files have neither by name nor by contents."""
+        known = {*other.digests, *other.outputs, *other.digests.values(), *other.code.values()}
+        return [
+            name
+            for name, digest in self.inputs.items()
+            if known.isdisjoint((name, digest, self.code.get(name)))
+        ]
+
     def _has_code(self, name: str, other: "TrackerFiles", other_name: str) -> bool:
         return name in self.code and self.code[name] == other.code.get(other_name)
 
 
 @dataclass(frozen=True)
 class FileChange:
-    """A recorded file that is gone or differs, and whether the tracker has loaded it this time."""
+    """A file that is gone, differs or is new, and whether the tracker has loaded it this time."""
 
     name: str
     is_input: bool
     was_loaded: bool
+    is_new: bool = False
 
     @property
     def is_of_format_1(self) -> bool:

@@ -21,7 +21,7 @@ MODEL_WORD = re.compile(r"weight|model|checkpoint|config", re.IGNORECASE)
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 TOOLKIT_PACKAGES = ("trackbench", "trackbench_trackers")
 TOOLKIT_FOLDER = f"{Path(__file__).parents[2]}{os.sep}"
-MOST_OPENED = 500  # A tracker may read a file for every frame.
+MOST_FILES = 500  # of each kind: a tracker may read or write a file for every frame
 
 active: list[Watcher] = []
 """The watcher whose tracker is running now, if any."""
@@ -39,6 +39,7 @@ class Watcher:
         self._earlier_modules = set(sys.modules)
         self._seen_modules: set[str] = set()
         self._package = ""
+        self._modules: set[str] = set()
         self._named: set[str] = set()
         self._inputs: set[str] = set()
         self._opened: set[str] = set()
@@ -66,22 +67,25 @@ class Watcher:
         ):
             return
         if is_writing:
-            self._written.add(path)
+            is_known = path in self._named or path in self._inputs or path in self._opened
+            if is_known or len(self._written) < MOST_FILES:
+                self._written.add(path)
         elif path in self._named:
             self._inputs.add(path)
-        elif len(self._opened) < MOST_OPENED and not _is_library_starting():
+        elif len(self._opened) < MOST_FILES and not _is_library_starting():
             self._opened.add(path)
 
     def paths(self) -> dict[str, list[str]]:
         """Return the absolute paths of each kind, and the `roots` that imports start from."""
         for name in sys.modules.keys() - self._seen_modules:
             self._seen_modules.add(name)
-            path = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-            if path and self._is_own(name, _absolute(path)):
-                self._inputs.add(_absolute(path))
+            if (path := _file_of(name)) and self._is_own(name, path):
+                self._modules.add(path)
+        self._inputs |= self._modules
         self._written = {path for path in self._written if Path(path).exists()}
         return {
             "inputs": sorted(self._inputs - self._written),
+            "modules": sorted(self._modules),
             "opened": sorted((self._opened | self._named) - self._inputs - self._written),
             "written": sorted(self._written),
             "roots": [_absolute(root) for root in sys.path],
@@ -102,7 +106,14 @@ class Watcher:
             return True
         if package.replace("plugin_", "").startswith(TOOLKIT_PACKAGES):
             return False
-        return not (module in self._earlier_modules or _is_library(path))
+        # A library can generate modules outside its folder, as torch.compile does in its cache.
+        is_library = _is_library(path) or _is_library(_file_of(package))
+        return not (module in self._earlier_modules or is_library)
+
+
+def _file_of(module: str) -> str:
+    path = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+    return _absolute(path) if path else ""
 
 
 def _absolute(path: str | Path) -> str:

@@ -23,7 +23,7 @@ class TrackerInfo:
         resolved_settings: What it chose by itself.
         roots: The folders that the names of its `files` start from.
         environment: The versions in its interpreter, and the kind of machine.
-        edited: Those of its data files that have been written since it was loaded.
+        edited: The files that it may read again, and that were written since it was loaded.
     """
 
     name: str

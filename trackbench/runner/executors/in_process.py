@@ -61,6 +61,7 @@ class InProcessExecutor:
         facts = self._tracker.describe()
         roots = [self._folder, *facts["paths"]["roots"]]
         files = self._digests.of(facts["paths"], facts["excerpts"], roots)
+        edited = self._digests.edited(facts["paths"]["modules"])
         return TrackerInfo(
             facts["name"],
             facts["device"],
@@ -69,7 +70,7 @@ class InProcessExecutor:
             files,
             roots,
             facts["versions"] | self._machine,
-            [name for name in self._digests.edited() if name in files.digests],
+            sorted(files.digests.keys() & edited),
         )
 
     def reload(self) -> None:
