@@ -252,6 +252,21 @@ def test_a_class_of_the_same_name_in_another_file_is_another_tracker(cli, tracke
     assert "second.py is new" in cli.refusal(HERE.replace("tracker.py", "second.py"))
 
 
+def test_a_new_file_in_a_model_folder_makes_nothing_stale(cli, tracker):
+    write("lazy.py", "")
+    write("hub/epoch1.pth", "one")
+    tracker(init="import lazy")
+    cli(RUN, "--set", "weights=hub")
+    write("hub/epoch2.pth", "two")
+    assert_is_reused(cli, f"{RUN} --set weights=hub")
+
+
+def test_the_record_stays_small_if_a_tracker_writes_a_file_for_every_frame(cli, tracker):
+    tracker(init="for n in range(600): open(f'{box[2]}_{n}.log', 'w').close()")
+    cli(HERE)
+    assert Path(LABEL, "records/ope.json").read_text().count(".log") == 500
+
+
 def test_a_module_that_a_library_generates_is_no_part_of_the_tracker(cli, tracker):
     kernel = "types.ModuleType('kernel'); made.__file__ = 'kernel.py'"
     tracker(load=f"import types; made = sys.modules['numpy.kernel'] = {kernel}")
@@ -299,9 +314,7 @@ def test_runs_that_are_set_aside_do_not_overwrite_those_that_force_replaced(cli,
     assert message.count("results/replaced/") == 2
 
 
-@pytest.mark.parametrize(
-    ("step", "redone"), [("from_ini()", ["b.txt"]), ("1 + 0 * from_ini()", [])]
-)
+@pytest.mark.parametrize(("step", "redone"), [("from_ini()", ["b.txt"]), ("from_ini() ** 0", [])])
 def test_runs_since_an_edit_are_checked_later_if_the_run_is_interrupted(cli, tracker, step, redone):
     interrupt = "if box[2] == 20 and from_ini() == 5: raise KeyboardInterrupt"
     tracker(step, init=f"{EDITS_ITS_INI}\n            {interrupt}")

@@ -120,13 +120,12 @@ def plan_resume(
         if causes := [cause for one in chosen if (cause := _changed_data(store, one, frames))]:
             raise _refusal(store, causes, "--force --sequences NAME redoes just such a sequence.")
         if stored_record and unchecked and not accept_changes:
-            runs = stored_runs(
-                store, now.convention, _replayable(store, dataset, unchecked, frames)
-            )
+            sequences = _replayable(store, dataset, unchecked, frames)
+            runs = stored_runs(store, now.convention, sequences)
             if difference := first_difference(stored_record, executor, runs):
                 listener.note(
                     f"a file was edited during the last run, and {difference}; the "
-                    f"{len(unchecked)} sequences that were run after the edit are replaced"
+                    f"{len(unchecked)} sequences that were run after the edit have to be redone"
                 )
                 to_replace |= unchecked
         if store is stores[0] and before:

@@ -42,7 +42,8 @@ def examine(
     if differences := _differences(before, now):
         return Verdict(differences, [], tracker)
     files, hidden = _changed_files(before, now, tracker), before.hidden_differences(now)
-    if changes := hidden + _in_words(change for change in files if change.is_input):
+    # Whether a new file has taken another's place shows only once the tracker has run.
+    if changes := hidden + _in_words(one for one in files if one.is_input and not one.is_new):
         return Verdict([], changes, tracker)
 
     runs = stored_runs(store, now.convention, sequences)
