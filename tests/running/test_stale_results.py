@@ -114,6 +114,14 @@ def test_a_tracker_that_never_repeats_is_continued_until_it_changes(cli, tracker
     assert OTHER_REPLIES in refusal_that_changes_nothing(cli)
 
 
+def test_one_unlucky_run_of_a_tracker_that_never_repeats_is_no_change(cli, tracker):
+    tracker("np.random.default_rng().random() + os.path.exists(f'lose_{self.box[2]:.0f}') * 30")
+    write("lose_26", "")  # the longest sequence
+    cli(HERE)
+    Path("lose_26").unlink()
+    assert_is_reused(cli)
+
+
 def test_a_tracker_that_differs_from_load_to_load_is_continued(cli, tracker):
     tracker("self.noise[self.frame]", load="self.noise = np.random.default_rng().random(12)")
     cli(RUN)

@@ -5,7 +5,7 @@ what it reads does not matter.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
@@ -56,19 +56,34 @@ class Replay:
         return self.repeats and not self.difference
 
 
-def replay_thoroughly(executor: Executor, first: StoredRun, more: Iterable[StoredRun]) -> Replay:
+def replay_thoroughly(executor: Executor, first: StoredRun, more: Iterator[StoredRun]) -> Replay:
     """Make one whole run again, and then more for half a minute, or until one is not the same."""
     deadline = time.monotonic() + THOROUGH_SECONDS
-    replayed = replay(executor, *first, is_whole=True)
+    replayed = replay(executor, first, more, is_whole=True)
     for stored in more:
         if not replayed.is_same or time.monotonic() > deadline:
             break
-        replayed = replay(executor, *stored, is_whole=True)
+        replayed = replay(executor, stored, more, is_whole=True)
     return replayed
 
 
-def replay(executor: Executor, job: Job, stored: Trajectory, is_whole: bool) -> Replay:
-    """Make a stored run again: all of it, or as much as takes the tracker about a second."""
+def replay(
+    executor: Executor, stored: StoredRun, more: Iterator[StoredRun], is_whole: bool
+) -> Replay:
+    """Make a stored run again: all of it, or as much as takes the tracker about a second.
+
+    A tracker that never repeats exactly may have lost its target by chance in one stored run. So
+    its difference counts only if the next of the `more` runs shows one too.
+    """
+    replayed = _replay_one(executor, *stored, is_whole)
+    if replayed.difference and not replayed.repeats and (second := next(more, None)):
+        again = _replay_one(executor, *second, is_whole)
+        if not again.difference:
+            return replace(again, repeats=False)
+    return replayed
+
+
+def _replay_one(executor: Executor, job: Job, stored: Trajectory, is_whole: bool) -> Replay:
     seconds = stored.seconds if job.experiment.is_real_time else None
     job = replace(job, most_frames=None if is_whole else _length(stored), recorded_seconds=seconds)
     try:

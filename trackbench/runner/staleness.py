@@ -50,7 +50,7 @@ def examine(
     if (first := next(runs, None)) is None:
         listener.note(f"no run in {store.folder} can be made again, so only files are compared")
         return Verdict([], _in_words(files), tracker)
-    replayed = replay(executor, *first, is_whole=False)
+    replayed = replay(executor, first, runs, is_whole=False)
     files = _changed_files(before, now, replayed.tracker)  # It has loaded more by now.
     if (files or now.is_object) and replayed.is_same:
         if files:
