@@ -1,6 +1,7 @@
 """Results in the folders and zip files in which their authors publish them."""
 
 import json
+import os
 import shutil
 import zipfile
 from pathlib import Path
@@ -186,3 +187,45 @@ def test_runs_without_an_experiment_folder_are_baseline_only_if_they_have_codes(
     assert "no finished realtime results" in cli.refusal("score vot2017 --realtime")
     write_rows("results/vot2017/T/a/a_001.txt", [BOX] * 4)
     assert "it has results for --experiment ope" in cli.refusal("score vot2017")
+
+
+def test_labels_inside_folders_and_zip_files_can_be_drawn(cli):
+    otb_video("Deer", [BOX] * 4, "otb100")
+    result("dimp/a/Deer.txt", 4), result("dimp/b/Deer.txt", 2), result("T/Deer.txt", 1, "packed")
+    shutil.make_archive("results/otb100/zipped", "zip", "packed")
+    cli("plot otb100 --only success --format svg")
+    drawn = Path("plots/otb100_ope_success.svg").read_text()
+    assert all(label in drawn for label in ("dimp_a", "dimp_b", "zipped"))
+    cli("show otb100 Deer --frames 1")
+    assert Path("otb100_Deer.png").exists()
+
+
+def test_namesakes_of_otb_and_lasot_may_share_pytrackings_folder(cli):
+    otb_video("Bird2", [BOX] * 4, "otb100", images=[])
+    write_rows("datasets/lasot/annos/bird-2.txt", [BOX] * 4)
+    write_rows("datasets/lasot/annos/absent/bird-2.txt", [0] * 4)
+    result("T/Bird2.txt", 4), result("T/bird-2.txt", 2)
+    Path("results/lasot").symlink_to("otb100")
+    assert [cli.row("score", name)["precision"] for name in ("otb100", "lasot")] == [1, 0.5]
+
+
+def test_a_split_is_found_in_the_folder_of_its_whole_benchmark(cli):
+    write_rows("datasets/trackingnet/TRAIN_0/anno/a.txt", [BOX] * 4)
+    result("os/vitb/trackingnet/a.txt", 4, "results/trackingnet_train")
+    assert cli.row("score trackingnet_train")["tracker"] == "os"
+
+
+def test_the_only_tracker_in_the_folder_for_all_has_its_own_name(cli):
+    result("results_OPE/deer_A.mat")
+    assert precisions(cli) == {"A": 1}
+
+
+@pytest.mark.parametrize("path", ["ECO.tar.gz", "ECO/raw.rar"])
+def test_an_archive_that_is_no_zip_file_is_named(cli, path):
+    result("T/Deer.txt"), write(f"results/otb100/{path}", "")
+    assert f"{Path(path).name}: zip files are read in place" in cli("score otb100").stderr
+
+
+def test_a_label_in_another_encoding_or_with_a_line_break_stays_one_line_of_text(cli):
+    result(os.fsdecode(b"caf\xe9\n/Deer.txt"))
+    assert "caf%E9%0A " in cli("score otb100 --tracker caf%E9%0A").stdout

@@ -21,7 +21,7 @@ from trackbench.report.plots.gallery import Gallery
 from trackbench.report.plots.lineup import Lineup
 from trackbench.report.plots.sizes import WEB_PAGE, size_named
 from trackbench.report.published import published_quotes
-from trackbench.report.styles import stored_styles
+from trackbench.report.styles import Style, stored_styles
 from trackbench.scoring.declarations import PairedPlot
 
 
@@ -71,7 +71,7 @@ def plot(
     """
     selection, measures = selection_of(trackers, **stored), size_named(size)
     board = selection.leaderboard(selection.dataset(dataset))
-    lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
+    lineup = Lineup(board, _styles(selection, board), rename or {}, top, highlight, percent)
     gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
     paths = gallery.save(Path(out), listed(formats), listed(only), jobs)
     deliver(diagnostics, board.diagnostics)
@@ -113,7 +113,7 @@ def figure(
     """
     selection, measures = selection_of(trackers, **stored), size_named(size)
     board = selection.leaderboard(selection.dataset(dataset))
-    lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
+    lineup = Lineup(board, _styles(selection, board), rename or {}, top, highlight, percent)
     gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
     charts = gallery.charts([plot] if plot else [])
     if not charts:
@@ -167,16 +167,20 @@ def write_report(
         made[sequence][label] = timelines(sequence, runs, board.scorer)
 
     board = selection.leaderboard(selection.dataset(dataset), on_runs=on_runs)
-    lineup = Lineup(board, stored_styles(selection.results))
+    lineup = Lineup(board, _styles(selection, board))
     lineup.check(ours)
     gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, WEB_PAGE)
     quotes = published_quotes([board], listed(quote))[0] if published or quote else None
     roots = {"RESULTS": selection.results, "DATA": data_root(selection.data)}
     page = Page(gallery, made, quotes, thumbnails, roots, ours).html(jobs)
     with replacing(out) as draft:
-        draft.write_text(page, encoding="utf-8", newline="\n")
+        draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
     deliver(diagnostics, board.diagnostics)
     return out
+
+
+def _styles(selection: Selection, board: Leaderboard) -> dict[str, Style]:
+    return stored_styles(selection.results, [entry.label for entry in board.entries])
 
 
 def _paired(selection: Selection, board: Leaderboard) -> dict[str, Leaderboard]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from urllib.parse import quote
 
 from trackbench.errors import TrackbenchError
 
@@ -20,6 +21,16 @@ def safe_name(name: str, what: str) -> str:
             "slashes, a leading dot or outer spaces"
         )
     return name
+
+
+def printable(name: str) -> str:
+    """Return a file's name with `%` codes for control characters and bytes that are not UTF-8.
+
+    Example:
+        >>> printable(b"caf\\xe9 1".decode(errors="surrogateescape"))
+        'caf%E9 1'
+    """
+    return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in name)
 
 
 def folded(name: str) -> str:
@@ -90,7 +101,11 @@ class NameIndex:
                 found[stem] = self.find(f"{match[1]}-{match[2]}")
                 if match[2] == "2" and found.get(match[1], "") is None:
                     found[match[1]] = self.find(f"{match[1]}-1")
-        named = {stem: name for stem, name in found.items() if name}
+        named = {
+            stem: name
+            for stem, name in found.items()
+            if name and not (name in found and _is_namesake(stem, name))
+        }
         # pytracking keeps all benchmarks in one folder, and only the prefix tells them apart.
         prefixed = {stem: name for stem, name in named.items() if stem.startswith(self.prefix)}
         return prefixed or named
@@ -106,6 +121,11 @@ class NameIndex:
             if name := self.find("_".join(parts[:count])):
                 return name, "_".join(parts[count:])
         return None, ""
+
+
+def _is_namesake(one: str, other: str) -> bool:
+    """Tell whether two spellings are as unlike as OTB's `Bird2` and LaSOT's `bird-2`."""
+    return one.islower() != other.islower() and abs(len(one) - len(other)) == 1
 
 
 def _by_key(names: set[str], key: Callable[[str], str]) -> dict[str, str | None]:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from trackbench.catalogue.benchmarks import BENCHMARKS
 from trackbench.catalogue.dataset import Dataset
-from trackbench.core.names import folded, some, spelling
+from trackbench.core.names import folded, printable, some, spelling
 from trackbench.errors import TrackbenchError
 from trackbench.store.file_search import entries, sequence_entries, split_suffix, tracker_of
 from trackbench.store.own import RECORDS
+from trackbench.store.passed_over import ARCHIVES, ONLY_ZIP
 from trackbench.store.zipped import unpacked
 
 DEEPEST = 5
@@ -74,14 +75,19 @@ def labels_in(dataset: Dataset, results: Path, wanted: Iterable[str] = ()) -> li
 
 
 def loose_files(dataset: Dataset, results: Path) -> list[str]:
-    """Return a note on result files that lie among the labels' folders, and have no label."""
+    """Return notes on the result files and archives that lie among the labels' folders, unread."""
     root, names = dataset.result_folders(results)[0], dataset.names
     files = [entry.name for entry in sequence_entries(root, names) if entry.is_file()]
-    if loose := [file for file in files if not tracker_of(file, names)]:
-        return [
-            f"in {root}, passed over {some(loose)}: put them in a folder named after the tracker"
-        ]
-    return []
+    loose = [file for file in files if not tracker_of(file, names)]
+    packed = [
+        entry.name
+        for entry in entries(root)
+        if entry.is_file()
+        and split_suffix(entry.name)[1] in ARCHIVES
+        and not (root / split_suffix(entry.name)[0].removesuffix(".tar")).is_dir()
+    ]
+    by_reason = {"put them in a folder named after the tracker": loose, ONLY_ZIP: packed}
+    return [f"in {root}, passed over {some(one)}: {why}" for why, one in by_reason.items() if one]
 
 
 class LabelSearch:
@@ -92,13 +98,15 @@ class LabelSearch:
         self._names, benchmark = dataset.names, dataset.benchmark
         self._experiments = {one.experiment.name for one in benchmark.evaluations}
         self._is_one_pass = benchmark.experiment == "ope"
-        own = dataset.name, dataset.like, benchmark.title, benchmark.results_from
+        own = [dataset.name, dataset.like, benchmark.title, benchmark.results_from]
+        if (whole := benchmark.data_from) and whole.split("_")[0] == dataset.name.split("_")[0]:
+            own.append(whole)  # Such as `got10k` for `got10k_val`.
         self._own_names = {spelling(name) for name in own if name}
         every = (name for key, one in BENCHMARKS.items() for name in (key, one.title))
         self._other_names = set(map(spelling, every)) - self._own_names
 
     def label(self, name: str) -> Label:
-        return self.labels.setdefault(name, Label(name))
+        return self.labels.setdefault(name, Label(printable(name)))
 
     def add(self, top: str, path: Path) -> None:
         """Add the labels in a folder or zip file that is called `top`."""
@@ -127,7 +135,7 @@ class LabelSearch:
         """Yield each set of results, with the names of the folders that lead to it."""
         folder = path if path.is_dir() else unpacked(path)
         trackers = [] if (folder / RECORDS).is_dir() else self.trackers_in(folder)
-        if len(trackers) > 1:
+        if len(trackers) > 1 or (trackers and not self._name(parts)):
             for tracker in trackers:
                 yield (tracker,), Place((folder,), folded(tracker))
         elif self._holds_results(folder):

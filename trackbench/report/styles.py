@@ -39,10 +39,13 @@ def styles_for(labels: Iterable[str]) -> dict[str, Style]:
 
 
 def stored_styles(results: Path, others: Iterable[str] = ()) -> dict[str, Style]:
-    """Style all labels under a results root, so that no choice of what to draw changes a look."""
-    folders = results.glob("[!.]*/[!.]*/")
-    labels = sorted({path.name for path in folders if path.parent.name not in NO_DATASETS})
-    return styles_for(dict.fromkeys([*labels, *others]))
+    """Style all labels under a results root, so that no choice of what to draw changes a look.
+
+    The `others`, such as those that are found inside a folder or zip file, come after them.
+    """
+    paths = chain(results.glob("[!.]*/[!.]*/"), results.glob("[!.]*/[!.]*.zip"))
+    names = (one.name.removesuffix(".zip") for one in paths if one.parent.name not in NO_DATASETS)
+    return styles_for(dict.fromkeys([*sorted(names), *sorted(others)]))
 
 
 def with_distinct_colours(styles: Mapping[str, Style], labels: Iterable[str]) -> dict[str, Style]:

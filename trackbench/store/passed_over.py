@@ -12,6 +12,8 @@ from trackbench.store.file_search import RESULT_SUFFIXES, entries, sequence_entr
 COMPANION = re.compile(
     r"(times|confidences|performance|readme|licen[cs]e|.*_(time|scores|boxes|confidence))", re.I
 )
+ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz")
+ONLY_ZIP = "zip files are read in place, but other archives must be unpacked"
 
 
 def passed_over(folder: Path, names: NameIndex, expected: Collection[str]) -> list[str]:
@@ -30,7 +32,7 @@ def passed_over(folder: Path, names: NameIndex, expected: Collection[str]) -> li
         stem, suffix = (entry.name, "") if entry.is_dir() else split_suffix(entry.name)
         if COMPANION.fullmatch(stem):
             continue
-        if entry.is_dir() or suffix in (*RESULT_SUFFIXES, ".zip") or names.find(stem):
+        if entry.is_dir() or suffix in (*RESULT_SUFFIXES, *ARCHIVES, ".zip") or names.find(stem):
             reason = _reason(stem, suffix, names)
             by_reason.setdefault(reason, []).append(entry.name)
     return [
@@ -42,10 +44,12 @@ def passed_over(folder: Path, names: NameIndex, expected: Collection[str]) -> li
 def _reason(stem: str, suffix: str, names: NameIndex) -> str:
     if suffix in ("", ".zip"):
         return "no sequence has such a name, and no results of this dataset are read from inside"
+    if suffix in ARCHIVES:
+        return ONLY_ZIP
     if suffix not in RESULT_SUFFIXES:
         return f"results are read from {', '.join(RESULT_SUFFIXES)} files"
     if names.find(stem):
-        return f"other files start with {names.prefix}, so these are another benchmark's"
+        return "other files fit the sequences' names better, so these are another benchmark's"
     if names.find_prefix(stem):
         return "the name goes on after the sequence's, and must be <sequence>.txt"
     return "this copy of the dataset has no sequence of that name"

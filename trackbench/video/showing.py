@@ -56,8 +56,8 @@ def show_sequence(
     frames = _frames(numbers, len(sequence), is_video)
 
     evaluation, diagnostics = dataset.evaluation(selection.experiment), Diagnostics()
-    styles = stored_styles(selection.results, [config.label for config in live])
     runs = _stored_runs(selection, dataset, evaluation, diagnostics)
+    styles = stored_styles(selection.results, [*runs, *(config.label for config in live)])
     layers = {label: Layer(label, styles[label], own) for label, own in runs.items()}
     for config in live:  # Each stands in for a stored run of its name, to match its own maps.
         run, maps = _run_with_maps(config, sequence, evaluation, frames)
