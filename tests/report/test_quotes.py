@@ -118,3 +118,11 @@ def test_recent_figures_are_ranked_only_under_a_convention_that_agrees_with_thei
         rows = cli.rows(f"{command} {options}", *places)
         assert {row["tracker"] for row in rows if row["ranked"]} >= {ranked, "KCF"}
     assert not rows[-1]["ranked"]
+
+
+def test_quotes_of_a_test_set_are_not_ranked_with_a_run_on_training_sequences(cli):
+    write_rows("datasets/trackingnet/TRAIN_0/anno/a.txt", [BOX] * 4)
+    write_rows("results/trackingnet/Mine/a.txt", [BOX] * 4)
+    rows = cli.rows("score trackingnet --quote OSTrack-256")
+    assert [row["ranked"] for row in rows] == [True, False]
+    assert "Papers report the test set of TrackingNet" in cli("score trackingnet").stdout

@@ -6,7 +6,15 @@ from pathlib import Path
 import pytest
 
 import trackbench
-from builders import BOX, ODD_LABELS, one_pass_result, otb_video, reset_result, vot_video
+from builders import (
+    BOX,
+    ODD_LABELS,
+    one_pass_result,
+    otb_video,
+    reset_result,
+    vot_video,
+    write_rows,
+)
 
 needs_tex = pytest.mark.skipif(
     not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs TeX and poppler"
@@ -193,3 +201,32 @@ def test_the_siamvgg_papers_table_compiles(cli, reference):
     assert ["SiamVGG", "0.526", "20.439", "0.286"] in page
     assert ["CFWCR", "(quoted)", "0.483", "17.134", "0.303"] in page
     assert not any(row[:2] == ["SiamVGG", "(quoted)"] for row in page)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "truth", "file", "text"),
+    [
+        ("dtb70", "{}/groundtruth_rect.txt", "att/a.txt", "1" + ",0" * 10),
+        ("uavdt", "anno/{}_gt.txt", "anno/att/a_att.txt", "1" + ",0" * 8),
+        (
+            "dtb70",
+            "{}/groundtruth_rect.txt",
+            "attributes.csv",
+            "sequence,SV,ARV,OCC,DEF,FCM,IPR,OPR,OV,BC,SOA,MB\na,1" + ",0" * 10,
+        ),
+    ],
+)
+def test_attributes_of_only_some_sequences_give_no_scores(cli, dataset, truth, file, text):
+    for name in "ab":
+        write_rows(f"datasets/{dataset}/{truth.format(name)}", [BOX] * 6)
+        one_pass_result("T", name=name, dataset=dataset)
+    write_rows(f"datasets/{dataset}/{file}", [text])
+    assert "lacks the attributes of b," in cli.refusal(f"score {dataset} --by attribute")
+    assert cli.row(f"score {dataset} --by attribute --sequences a")["sequences"] == 1
+    assert cli.row(f"score {dataset}")["sequences"] == 2
+
+
+def test_a_caption_keeps_its_hyphens_and_stays_one_paragraph(cli):
+    one_pass_result("T")
+    text = cli("score mine --format latex --caption", "a\n\nb --- 1–2").stdout
+    assert r"\caption{a  b -{}-{}- 1--2.}" in text

@@ -68,6 +68,8 @@ class Benchmark:
 
         title: Its name as papers write it.
         is_scored_by_server: Papers report it from a server, since its truth is withheld.
+        has_withheld_test_set: Its name covers several splits, and what can be scored here is not
+            the one that papers report.
         size: How many sequences it has in full.
         source: Where to get it.
         download_format: How `source` serves it, if it can be downloaded from there: a zip file
@@ -105,6 +107,7 @@ class Benchmark:
     data_from: str | None = None
     results_from: str | None = None
     is_synthetic: bool = False
+    has_withheld_test_set: bool = False
 
     @property
     def experiment(self) -> str:

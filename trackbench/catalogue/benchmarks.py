@@ -83,6 +83,7 @@ def _got10k(title: str, splits: tuple[str, ...], size: int | None = None) -> Ben
         usual_metrics=("ao", "sr50", "sr75"),
         title=title,
         is_scored_by_server=splits == ("test",),
+        has_withheld_test_set=len(splits) > 1,
         size=size,
         source="http://got-10k.aitestunion.com",
         data_from="got10k",
@@ -103,6 +104,7 @@ def _trackingnet(title: str, *chunks: str) -> Benchmark:
         usual_metrics=WITH_NORMALISED,
         title=title,
         is_scored_by_server="TEST" in chunks,
+        has_withheld_test_set="TEST" in chunks,
         source=f"{HUGGING_FACE}/SilvioGiancola/TrackingNet",
         data_from="trackingnet",
     )

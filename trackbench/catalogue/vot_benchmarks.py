@@ -97,7 +97,7 @@ LATER_VOT_BENCHMARKS = {
     "vots2025": _vots("VOTS2025", "vots2023/dataset", 144, VotsScorer(), data_from="vots2023"),
     "votst_val": _vots("VOTSt val", "vots2024/vost-val", 70, VotsScorer(tag="evaluation")),
     "didi": replace(
-        _vots("DiDi", "", None, VotsScorer(scores_boxes=True)),
+        _vots("DiDi", "", 180, VotsScorer(scores_boxes=True)),
         source="https://go.vicos.si/didi",
         download_format=None,
     ),

@@ -50,6 +50,7 @@ class Sequence:
         ignored: For each frame, the pixels that count for no overlap.
         anchors: For each frame, 1 if a run starts there going forward, −1 going backward, or 0.
         fps: The frame rate that the annotations state.
+        lacks_attributes: This copy has no file or row that says which attributes it has.
 
     Example:
         >>> import trackbench
@@ -77,6 +78,7 @@ class Sequence:
     ignored: Annotation | None = None
     anchors: Floats | None = None
     fps: int | None = None
+    lacks_attributes: bool = False
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -16,7 +16,7 @@ TABLE = "attributes.csv"
 HEADER_LINES = 20  # The header is among the first this many.
 TOOLKIT_FOLDERS = ("att", "annos/att", "anno/att", "experiments/anno/att")
 
-Table = dict[str, tuple[str, ...]]
+AttributesByName = dict[str, tuple[str, ...]]
 """Each sequence's attributes, by its name in lower case."""
 
 
@@ -54,20 +54,24 @@ class Attributes:
         )
 
     def _from_file(self, folder: Path, sequence: Sequence) -> Sequence:
-        path = folder / self.file.format(name=sequence.name)
-        return replace(sequence, attributes=read_attributes(path, self.names))
+        return with_attributes(sequence, folder / self.file.format(name=sequence.name), self.names)
+
+
+def with_attributes(sequence: Sequence, path: Path, names: tuple[str, ...]) -> Sequence:
+    """Return a sequence with the attributes in its file, or marked as lacking that."""
+    if not path.is_file():
+        return replace(sequence, attributes=(), lacks_attributes=True)
+    return replace(sequence, attributes=read_attributes(path, names))
 
 
 def read_attributes(path: Path, names: tuple[str, ...]) -> tuple[str, ...]:
-    """Read a file with a flag for each of the names, if it is there; return those that are set."""
-    if not path.is_file():
-        return ()
+    """Read a file with a flag for each of the names, and return those that are set."""
     if len(flags := read_flags(path)) != len(names):
         raise TrackbenchError(f"{path} has {len(flags)} flags, not {len(names)}")
     return tuple(name for name, is_set in zip(names, flags, strict=True) if is_set)
 
 
-def read_table(path: Path, names: tuple[str, ...]) -> Table:
+def read_table(path: Path, names: tuple[str, ...]) -> AttributesByName:
     """Read a row for each sequence, under a header with `sequence` and each of the names."""
     lines = read_short_lines(path).splitlines()
     wanted = ["sequence", *map(folded, names)]
@@ -89,5 +93,6 @@ def read_table(path: Path, names: tuple[str, ...]) -> Table:
     return table
 
 
-def _from_table(table: Table, sequence: Sequence) -> Sequence:
-    return replace(sequence, attributes=table.get(folded(sequence.name), ()))
+def _from_table(table: AttributesByName, sequence: Sequence) -> Sequence:
+    found = table.get(folded(sequence.name))
+    return replace(sequence, attributes=found or (), lacks_attributes=found is None)

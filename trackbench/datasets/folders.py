@@ -13,7 +13,7 @@ import numpy as np
 from trackbench.core.frames import ImageFolder
 from trackbench.core.sequence import Sequence
 from trackbench.core.text_files import read_text
-from trackbench.datasets.attributes import read_attributes
+from trackbench.datasets.attributes import with_attributes
 from trackbench.datasets.listing import (
     Listing,
     Reader,
@@ -118,14 +118,13 @@ class FolderReader:
             frames,
             self.origin,
             tags=tags,
-            attributes=read_attributes(path(self.attributes), self.attribute_names)
-            if self.attributes
-            else (),
             absent=np.any(absences, axis=0) if absences else None,
             is_withheld=is_withheld,
             sentence=read_text(path(described)).strip() if described else None,
             truth_file=truth_file,
         )
+        if self.attributes:
+            sequence = with_attributes(sequence, path(self.attributes), self.attribute_names)
         return self.refine(sequence, part) if self.refine else sequence
 
 

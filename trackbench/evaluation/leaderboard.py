@@ -121,6 +121,11 @@ class Leaderboard:
     def footnotes(self) -> list[str]:
         """The sentences that must stay with a table of these entries."""
         notes = list(self.scorer.footnotes(self.sequences))
+        if self.dataset.benchmark.has_withheld_test_set:
+            notes.append(
+                "These are sequences with public truth. Papers report the test set of "
+                f"{self.dataset.benchmark.title}, which its server scores."
+            )
         if gaps := self.gaps_to_papers:
             metric = max(gaps, key=gaps.__getitem__)
             notes.append(
@@ -143,11 +148,25 @@ class Leaderboard:
         if by == "tag":
             has_tag_scores = type(self.scorer).by_tag is not Scorer.by_tag
             return has_tag_scores and any(sequence.tags for sequence in self.sequences)
-        return by == "sequence" or any(sequence.attributes for sequence in self.sequences)
+        has_attributes = any(sequence.attributes for sequence in self.sequences)
+        return by == "sequence" or (has_attributes and not self.lacking_attributes)
+
+    @property
+    def lacking_attributes(self) -> list[str]:
+        """The sequences whose attributes this copy lacks, if it has those of others."""
+        if not any(sequence.attributes for sequence in self.sequences):
+            return []
+        return [sequence.name for sequence in self.sequences if sequence.lacks_attributes]
 
     def why_not_by(self, by: str) -> str:
         """Say that the dataset has no attributes or tags, and how to get any that it could have."""
         name, attributes = self.dataset.name, self.dataset.benchmark.attributes
+        if by == "attribute" and (lacking := self.lacking_attributes):
+            advice = attributes.how_to_get(name) if attributes else "copy their files again"
+            return (
+                f"this copy of {name} lacks the attributes of {some(lacking)}, so scores by "
+                f"attribute would be wrong: {advice}"
+            )
         if by == "attribute" and attributes:
             return f"this copy of {name} has no attributes: {attributes.how_to_get(name)}"
         return f"{name} has no {by}s; break the scores down by sequence"

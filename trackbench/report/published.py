@@ -88,6 +88,8 @@ def why_not_comparable(board: Leaderboard) -> str | None:
     """Say why the leaderboard cannot be ranked against published figures, if it cannot."""
     if not board.entries:
         return None
+    if board.dataset.benchmark.has_withheld_test_set:
+        return "they are for the test set"
     count, full = len(board.sequences), board.dataset.full_size
     if count != full:
         return f"they are for all {full} sequences, and the others for {count}"

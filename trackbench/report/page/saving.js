@@ -20,7 +20,9 @@ function csv(figure) {
 
 function latex(figure) {
   const escaped = (text) =>
-    [...text].map((one) => LATEX_ESCAPES[one] ?? one).join("").replace(/-(?=-)/g, "-{}");
+    text.replace(/./gu, (one, at) =>
+      text.startsWith("--", at) ? "-{}" : (LATEX_ESCAPES[one] ?? one),
+    );
   const written = (cell) => {
     const marked = cell.querySelector("[data-place]");
     const command = LATEX_PLACES[marked?.dataset.place];

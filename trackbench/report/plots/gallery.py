@@ -84,6 +84,9 @@ class Gallery:
             yield radar(lineup, board.grouping)
         yield speed.speed_against_accuracy(lineup, self.budget_ms)
         yield speed.latency(lineup, self.budget_ms)
+        if board.lacking_attributes:
+            board.diagnostics.notes.append(board.why_not_by("attribute"))
+            return
         attributes = sorted({name for sequence in board.sequences for name in sequence.attributes})
         for plot in board.scorer.plots:
             if isinstance(plot, CurvePlot):

@@ -86,7 +86,7 @@ def _width(text: str) -> int:
 
 def _markdown(table: Table) -> str:
     def escaped(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", text)
+        return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", text.replace("\n", " "))
 
     def emphasised(cell: Cell) -> str:
         return MARKDOWN_PLACES[1 if cell.is_bold else cell.place].format(

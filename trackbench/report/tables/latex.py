@@ -66,7 +66,9 @@ def latex(table: Table) -> str:
 
 
 def escaped(text: str) -> str:
-    return "-{}-".join(part.translate(ESCAPES) for part in text.split("--"))
+    """Return text that LaTeX prints as it is: on one line, and with no hyphens made into dashes."""
+    parts = re.split(r"(?<=-)(?=-)", re.sub(r"\s", " ", text))
+    return "{}".join(part.translate(ESCAPES) for part in parts)
 
 
 def _float(table: Table) -> str:
