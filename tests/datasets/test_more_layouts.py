@@ -273,3 +273,17 @@ def test_however_a_text_file_is_saved_it_reads_as_the_clean_one(dataset):
 
     clean = read(str)
     assert [how for how, save in SAVED.items() if read(save) != clean] == []
+
+
+@pytest.mark.parametrize(
+    ("header", "has_box"),
+    [
+        ("", False),
+        ("frame,id,x,y,w,h,conf,class,vis\n", False),
+        ("frame,id,x,y,w,h,class,a,b\n", True),
+    ],
+)
+def test_mots_mark_for_an_ignored_box_holds_under_a_header_too(header, has_box):
+    rows = "".join(f"{frame},1,10,10,20,20,{int(frame != 2)},1,1\n" for frame in (1, 2, 3))
+    write("datasets/mine/walk/gt/gt.txt", header + rows)
+    assert sequences("mine")["walk"].visible.tolist() == [True, has_box, True]

@@ -229,3 +229,10 @@ def test_an_archive_that_is_no_zip_file_is_named(cli, path):
 def test_a_label_in_another_encoding_or_with_a_line_break_stays_one_line_of_text(cli):
     result(os.fsdecode(b"caf\xe9\n/Deer.txt"))
     assert "caf%E9%0A " in cli("score otb100 --tracker caf%E9%0A").stdout
+
+
+@pytest.mark.parametrize("path", ["Deer_time.txt", "times/Deer_time.txt"])
+def test_a_time_file_with_a_single_number_gives_no_speed(cli, path):
+    result("T/Deer.txt"), write(f"results/otb100/T/{path}", "25.0\n")
+    assert cli.row("score otb100")["fps"] is None
+    assert "has one row" in cli("score otb100").stderr

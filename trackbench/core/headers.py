@@ -37,6 +37,8 @@ BOX = ("x", "y", "w", "h")
 GEOMETRY = (*BOX, "right", "bottom", "centre")
 VERTEX = re.compile(r"([xy])(\d+|tl|tr|br|bl)|(?:p|pt|point)?(\d+|tl|tr|br|bl)([xy])")
 CORNERS = {"tl": "1", "tr": "2", "br": "3", "bl": "4"}
+MOT_WIDTHS = (9, 10)
+MOT_MARK = re.compile(r"conf|score|flag|mark|consider|active|valid|not.?ignored", re.IGNORECASE)
 IMAGE_NAME = re.compile(r"\.(?:jpe?g|png|bmp|webp|tiff?|p[pg]m)$", re.IGNORECASE)
 
 Table = dict[int, list[str]]
@@ -56,18 +58,22 @@ class Columns:
         roles: What each column holds: a key of `ROLES`, or "" if that is not known.
         region: The indices of x, y, width and height, or of a polygon's coordinates in order.
         keys: The indices of the frame and the id, where rows go by those and not by their order.
+        mark: The index of MOT's seventh column, whose 0 marks a box that is not to be scored.
     """
 
     names: list[str]
     roles: list[str]
     region: list[int]
     keys: tuple[int, ...] = ()
+    mark: int | None = None
 
     def by_frame_and_id(self) -> "Columns":
         """Return the columns of a table that has a row for each box of any number of targets."""
         if not ({"frame", "id"} <= set(self.roles) and len(self.region) == 4):
             raise HeaderError("the columns must name a frame, an id and a box")
-        return replace(self, keys=(self.roles.index("frame"), self.roles.index("id")))
+        keys = self.roles.index("frame"), self.roles.index("id")
+        is_mot = len(self.names) in MOT_WIDTHS and MOT_MARK.search(self.names[6])
+        return replace(self, keys=keys, mark=6 if is_mot else None)
 
     def first_fault(self, table: Table) -> tuple[int, str] | None:
         """Return a line number and the cause, if the rows are not one target, frame by frame."""

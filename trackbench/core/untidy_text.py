@@ -34,7 +34,8 @@ def tidy_lines(path: Path, lines: list[str], has_keys: bool = False) -> tuple[di
         if columns:
             table[number] = _fitted(path, number, line, columns)
             cells = [table[number][index] for index in columns.region]
-            if not any(cells):  # Spreadsheets and pandas leave NaN empty.
+            is_ignored = columns.mark and re.fullmatch(r"0(\.0*)?", table[number][columns.mark])
+            if is_ignored or not any(cells):  # Spreadsheets and pandas leave NaN empty.
                 cells = ["nan"] * len(cells)
             cells[:0] = (table[number][index] for index in columns.keys)
         if (word := next(filterfalse(NUMBER.fullmatch, cells), None)) is not None:

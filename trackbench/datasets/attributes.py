@@ -78,10 +78,14 @@ def read_table(path: Path, names: tuple[str, ...]) -> AttributesByName:
     for (number, line), separator in product(enumerate(lines[:HEADER_LINES], start=1), ",;\t| "):
         header = [folded(cell.strip(' "')) for cell in line.split(separator)]
         if set(wanted) <= set(header):
-            rows = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
             break
     else:
         raise TrackbenchError(f"{path} needs a header with sequence, {', '.join(names)}")
+    try:
+        rows = list(reader)
+    except csv.Error as error:
+        raise TrackbenchError(f"{path} is not a sound table: {error}") from None
     table, columns = {}, list(map(header.index, wanted))
     for line_number, row in enumerate(rows, start=number + 1):
         if not "".join(row).strip():

@@ -10,14 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from trackbench.core.headers import frame_out_of_step, second_id
+from trackbench.core.headers import MOT_WIDTHS, frame_out_of_step, second_id
 from trackbench.core.regions import Flags, Floats, Regions
 from trackbench.core.text_files import Rows, read_rows
 from trackbench.errors import TrackbenchError
 
 LARGEST_FRACTION = 1.5  # A box may reach past the edge of the image.
 WIDEST_TABLE = 16
-MOT_WIDTHS = (9, 10)
 
 
 def refuse_fractions(rows: Rows) -> None:

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.core import limits
+from trackbench.core.headers import MOT_WIDTHS
 from trackbench.core.regions import Floats
 from trackbench.core.text_files import Rows, parse_rows, read_short_lines
-from trackbench.datasets.columns import MOT_WIDTHS, is_mot, refuse_fractions
+from trackbench.datasets.columns import is_mot, refuse_fractions
 from trackbench.errors import TrackbenchError
 
 Track = dict[int, Floats]

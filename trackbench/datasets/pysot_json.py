@@ -13,9 +13,9 @@ from trackbench.core.regions import Flags, Regions, stack
 from trackbench.core.sequence import Sequence
 from trackbench.core.text_files import Rows, read_text
 from trackbench.datasets.listing import Listing, as_truth, withheld
+from trackbench.datasets.vot import OFFICIAL_TAGS
 from trackbench.errors import TrackbenchError
 
-VOT_TAGS = ("camera_motion", "illum_change", "motion_change", "occlusion", "size_change")
 HEAD_BYTES = 2**20
 
 
@@ -55,6 +55,7 @@ def _load(path: Path, name: str, fields: dict[str, Any], origin: int) -> Sequenc
         truth = _truth(path, fields["gt_rect"], origin)
         is_withheld = len(truth) == 1 < fields.get("images", 0)
         visible = _flags(fields["absent"], len(truth)) if "absent" in fields else None
+        attributes = fields.get("attr") or []
         return Sequence(
             name,
             withheld(truth, fields["images"]) if is_withheld else truth,
@@ -62,18 +63,18 @@ def _load(path: Path, name: str, fields: dict[str, Any], origin: int) -> Sequenc
             origin,
             tags={
                 tag: _flags((fields[tag] + [0] * len(truth))[: len(truth)], len(truth))
-                for tag in VOT_TAGS
+                for tag in OFFICIAL_TAGS
                 if tag in fields
             },
             attributes=tuple(
                 safe_name(one.strip(), "name of an attribute")
-                for one in fields.get("attr") or ()
+                for one in ([attributes] if isinstance(attributes, str) else attributes)
                 if one != "ALL"
             ),
             absent=None if visible is None else ~visible,  # pysot's `absent` is 1 where visible.
             is_withheld=is_withheld,
         )
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise TrackbenchError(f"{path}: cannot read the entry {name}: {error!r}") from None
     except TrackbenchError as error:
         cause = str(error).removeprefix(str(path)).replace("line", "gt_rect row", 1).lstrip(", ")

@@ -10,7 +10,7 @@ from trackbench.evaluation.entry import Entry
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.experiment.conventions import OFFICIAL
 from trackbench.report.published import SERVER, Quote, why_not_ranked
-from trackbench.report.wording import dataset_name, listing
+from trackbench.report.wording import dataset_name, in_words
 from trackbench.scoring import uncertainty
 from trackbench.scoring.declarations import Metric
 from trackbench.scoring.speed import SPEED_METRICS
@@ -102,7 +102,7 @@ class ScoreRows:
         for row in filter(lambda row: row.get("remark"), self.rows):
             remarks.setdefault(row["remark"], []).append(row["tracker"])
         for remark, trackers in remarks.items():
-            notes.append(f"{listing(trackers)} on {dataset_name(board)}: {remark}.")
+            notes.append(f"{in_words(trackers)} on {dataset_name(board)}: {remark}.")
         if self.has_intervals and board.entries:
             notes.append(interval_note(board, self.seed))
         return notes
@@ -176,12 +176,12 @@ def source_notes(datasets: list[ScoreRows], mark: str) -> list[str]:
         notes.append(f"Figures marked {mark} are not measured but quoted, from {'; '.join(named)}.")
     elif any(one.quotes is not None for one in datasets) and not any(o.offered for o in datasets):
         notes.append(
-            f"No figures are quoted for {listing([dataset_name(o.board) for o in datasets])}."
+            f"No figures are quoted for {in_words([dataset_name(o.board) for o in datasets])}."
         )
     for one in datasets:
         served = [row["tracker"] for row in one.rows if row.get("source") == SERVER]
         if served and (one.board.entries or not one.board.dataset.benchmark.is_scored_by_server):
-            notes.append(f"{listing(served)} on {dataset_name(one.board)}: scored by its server.")
+            notes.append(f"{in_words(served)} on {dataset_name(one.board)}: scored by its server.")
     return notes
 
 

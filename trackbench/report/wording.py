@@ -86,11 +86,11 @@ def conditions(board: Leaderboard) -> str:
     return ", ".join([_experiment(board.experiment.name), *board.conditions])
 
 
-def listing(words: list[str]) -> str:
+def in_words(words: list[str]) -> str:
     """Join words as a sentence does.
 
     Example:
-        >>> listing(["a", "b", "c"]), listing(["a"])
+        >>> in_words(["a", "b", "c"]), in_words(["a"])
         ('a, b and c', 'a')
     """
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -79,9 +79,14 @@ def only_tracker(found: FilesBySequence, tracker: str, names: NameIndex) -> File
     return {name: sets for name, sets in kept.items() if sets}
 
 
-def numbered_paths(folder: Path, experiment: str, sequence: str, number: int) -> RunPaths:
+def run_stem(sequence: str, number: int | str) -> str:
+    """Return the name of a run's file without its suffix, from its number or its start's name."""
+    return f"{sequence}_{number:03d}" if isinstance(number, int) else f"{sequence}_{number}"
+
+
+def numbered_paths(folder: Path, experiment: str, sequence: str, number: int | str) -> RunPaths:
     """Return the paths at which vot-toolkit keeps a run."""
-    runs, stem = folder / experiment / sequence, f"{sequence}_{number:03d}"
+    runs, stem = folder / experiment / sequence, run_stem(sequence, number)
     return RunPaths(
         runs / f"{stem}.txt", runs / f"{stem}_time.value", runs / f"{stem}_confidence.value"
     )

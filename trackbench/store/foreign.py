@@ -102,7 +102,7 @@ class ForeignResults:
         if not runs or is_otb_file(paths[0]):  # Such a file holds its own times.
             return runs
         try:
-            times = find_seconds([path for path, _ in found])
+            times = find_seconds([path for path, _ in found], len(sequence))
             pairs = zip(runs, times, strict=True)
             return [
                 replace(run, seconds=seconds) if len(seconds) else run for run, seconds in pairs

@@ -38,10 +38,17 @@ def format_confidences(confidences: Floats) -> str:
     return "".join("\n" if np.isnan(value) else f"{value!r}\n" for value in confidences.tolist())
 
 
-def find_seconds(runs: list[Path]) -> list[Floats]:
-    """Return each of another toolkit's runs' times: from its own file, or the sequence's."""
-    shared = _beside(runs[0], f"{runs[0].stem.removesuffix('_001')}_time.txt")
+def find_seconds(runs: list[Path], frames: int) -> list[Floats]:
+    """Return each of another toolkit's runs' times: from its own file, or the sequence's.
+
+    A sequence's file with a single row is refused unless it has so few `frames`, since that row may
+    be a total, a mean or a rate.
+    """
+    name = f"{runs[0].stem.removesuffix('_001')}_time.txt"
+    shared = _beside(runs[0], name, f"times/{name}")
     columns = list(read_seconds(shared).T) if shared else []
+    if columns and len(columns[0]) == 1 < frames - 1:
+        raise TrackbenchError(f"{shared} has one row, and needs the seconds of each frame")
     for path in runs[len(columns) :]:
         stem = path.stem
         own = _beside(path, f"{stem}_time.value", f"{stem}_time.txt", f"times/{stem}_time.txt")

@@ -15,8 +15,8 @@ from trackbench.core.region_files import Entry, format_binary
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Code, Trajectory
 from trackbench.experiment.experiment import Experiment
+from trackbench.store.file_search import run_stem
 from trackbench.store.frame_values import format_confidences, format_seconds
-from trackbench.store.vot_files import run_stem
 
 STACKS = {
     "vot2020": "vot2020/shortterm",

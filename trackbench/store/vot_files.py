@@ -14,7 +14,7 @@ from trackbench.core.text_files import format_rows, read_rows, read_short_lines
 from trackbench.core.trajectory import DECIMALS, Code, Counters, Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.experiment.experiment import Experiment, FilesBySequence, RunPaths
-from trackbench.store.file_search import files_in, is_otb_file
+from trackbench.store.file_search import files_in, is_otb_file, numbered_paths, run_stem
 from trackbench.store.text_runs import read_each
 
 
@@ -29,10 +29,7 @@ class VotFiles:
     run_names: str | None = None
 
     def paths(self, folder: Path, experiment: str, sequence: str, number: int | str) -> RunPaths:
-        runs, stem = folder / experiment / sequence, run_stem(sequence, number)
-        return RunPaths(
-            runs / f"{stem}.txt", runs / f"{stem}_time.value", runs / f"{stem}_confidence.value"
-        )
+        return numbered_paths(folder, experiment, sequence, number)
 
     def as_stored(self, run: Trajectory) -> Trajectory:
         is_reported = run.codes == Code.REPORTED
@@ -102,11 +99,6 @@ VOT_FILES = VotFiles()
 """A region or one of VOT's codes per line, in `<experiment>/<sequence>/<sequence>_001.txt`."""
 ANCHOR_FILES = VotFiles(run_names=r"\d{8}")
 OBJECT_FILES = VotFiles(run_names="001")
-
-
-def run_stem(sequence: str, number: int | str) -> str:
-    """Return the name of a run's file without its suffix, from its number or its start's name."""
-    return f"{sequence}_{number:03d}" if isinstance(number, int) else f"{sequence}_{number}"
 
 
 def _in_order_of_starts(

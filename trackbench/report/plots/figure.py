@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from trackbench.report.plots import fonts
+from trackbench.report.plots.arrangement import arrange, framed
 from trackbench.report.plots.chart import GRID, PAPER, SHADE, Chart, Grid, Series, group_id
-from trackbench.report.plots.layout import framed, lay_out
 from trackbench.report.plots.radar import directions
 from trackbench.report.plots.sizes import Size
 
@@ -82,7 +82,7 @@ class Blank:
                 _draw(axes, series, size, 2.9 if series.is_highlighted else 2 + 0.4 / place)
                 for place, series in enumerate(chart.series, start=1)
             ]
-            lay_out(axes, replace(self._frame), chart, lines, size, self._renderer)
+            arrange(axes, replace(self._frame), chart, lines, size, self._renderer)
         return self._figure
 
 

@@ -13,7 +13,7 @@ from trackbench.report.tables.cells import (
 )
 from trackbench.report.tables.model import Column, Table
 from trackbench.report.tables.options import TableOptions
-from trackbench.report.wording import conditions, dataset_name, listing
+from trackbench.report.wording import conditions, dataset_name, in_words
 
 QUOTED, UNRANKED = "†", "*"
 UNRANKED_NOTE = "A figure with * lacks some of the sequences or was disturbed, and is not ranked."
@@ -49,7 +49,7 @@ def main_table(datasets: list[ScoreRows], options: TableOptions) -> Table:
     if not all(entry.is_ranked for one in datasets for entry in one.board.entries):
         footnotes.append(UNRANKED_NOTE)
     footnotes = [*source_notes(datasets, QUOTED), *rules, *dict.fromkeys(footnotes)]
-    return Table(f"Results on {listing(groups)}", columns, footnotes)
+    return Table(f"Results on {in_words(groups)}", columns, footnotes)
 
 
 def _as_one(key: RowKey, found: list[dict[RowKey, Row]]) -> Row:

@@ -60,7 +60,7 @@ class Frame:
         axes.set_position(tuple(box / np.tile(full, 2)))
 
 
-def lay_out(
+def arrange(
     axes: Axes,
     frame: Frame,
     chart: Chart,
