@@ -17,7 +17,6 @@ from trackbench import TrackbenchError, read_masks
 from trackbench_trackers.sam2.loading import SIZES, find_files
 from trackbench_trackers.sam2.tracker import Sam2
 
-SAM2 = "trackbench_trackers.sam2.tracker:Sam2"
 BALL = (40, 60, 40, 40)
 
 
@@ -177,7 +176,7 @@ def test_track_writes_masks_with_a_model_from_a_folder(cli):
         Path("model", file.name).symlink_to(file)
     for number, x in enumerate((60, 70, 80)):
         cv2.imwrite(f"video/{number}.png", meadow((x, 80))[0])
-    cli(f"track video --tracker {SAM2} --box 40,60,40,40 --set model=model --out ball.mp4")
+    cli("track video --tracker sam2 --box 40,60,40,40 --set model=model --out ball.mp4")
     assert Path("ball.mp4").stat().st_size
     assert overlap(read_masks("ball_masks.txt")[2].pixels((240, 480)), meadow((80, 80))[1]) > 0.9
 

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from trackbench import TrackbenchError
-from trackbench_trackers.sam2.boxes import RotatedBoxes, UprightBoxes, rotated_box
+from trackbench_trackers.sam2.boxes import RotatedBoxes, UprightBoxes, rotated_box, spread
 from trackbench_trackers.sam2.regions import Prompt, edges_of
 from trackbench_trackers.sam2.views import View, search_views
 
@@ -56,6 +56,11 @@ def test_a_thin_limb_hardly_widens_the_box():
     for _ in range(10):
         _, _, width, _ = boxes(body | rectangle(140, 120, 40, 2))
     assert width < 50  # The mask is 80 wide.
+
+
+def test_a_mask_in_two_parts_spreads_no_wider_than_the_box_around_it():
+    parts = rectangle(100, 100, 10, 20) | rectangle(190, 100, 10, 20)
+    assert spread(parts)[1] == pytest.approx(spread(rectangle(100, 100, 100, 20))[1])
 
 
 @pytest.mark.parametrize("degrees", [0, 20, 45, 100])

@@ -37,6 +37,8 @@ def spread(mask: Pixels) -> tuple[Vector, Vector]:
     moments = cv2.moments(mask[top:bottom, left:right].astype(np.uint8))
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
     variance = np.array([moments["mu20"], moments["mu02"]]) / moments["m00"] + 1 / 12
+    # A mask in two distant parts must not spread wider than a filled box around it would.
+    variance = np.minimum(variance, np.square([right - left, bottom - top]) / 12)
     return np.add(centre, (left, top)), DEVIATIONS * np.sqrt(variance)
 
 

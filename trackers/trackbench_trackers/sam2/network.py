@@ -12,10 +12,11 @@ from scipy.special import expit
 from torch import Tensor
 
 from trackbench import Image
-from trackbench_trackers.sam2.arithmetic import Arithmetic
+from trackbench_trackers.sam2.arithmetic import Arithmetic, FloatLinear
 from trackbench_trackers.sam2.encoder import Features, ImageEncoder
 from trackbench_trackers.sam2.loading import STRIDE_PX, load_model
 from trackbench_trackers.sam2.memory import Memory, MemoryNetwork
+from trackbench_trackers.sam2.regions import Vector
 
 Floats = NDArray[np.float32]
 
@@ -43,15 +44,13 @@ class Proposals:
 
 def probabilities(logits: Floats, size_px: int) -> Floats:
     """Enlarge a mask's logits to the image's size, and map them to 0 to 1."""
+    enlarged = torch.from_numpy(cv2.resize(logits, (size_px, size_px)))
     # The limit keeps away numbers so small that CPUs compute with them slowly.
-    return (
-        torch.from_numpy(cv2.resize(logits, (size_px, size_px))).clamp_(min=-30).sigmoid_().numpy()
-    )
+    return enlarged.clamp_(min=-30).sigmoid_().numpy()
 
 
-def _convert_image_layers(transformer: Any, arithmetic: Arithmetic) -> None:
-    """Put the decoder's layers that read every cell in attention's format. The rest cost little."""
-    floats = Arithmetic("floats", arithmetic.dtype)
+def _convert_image_layers(transformer: Any, dtype: torch.dtype) -> None:
+    """Put the decoder's layers that read every cell in a number format. The rest cost little."""
     layers = [(transformer.final_attn_token_to_image, ("k_proj", "v_proj"))]
     for block in transformer.layers:
         layers.append((block.cross_attn_token_to_image, ("k_proj", "v_proj")))
@@ -59,7 +58,8 @@ def _convert_image_layers(transformer: Any, arithmetic: Arithmetic) -> None:
     for attention, names in layers:
         for name in names:
             layer = getattr(attention, name)
-            setattr(attention, name, floats.linear(layer.weight, layer.bias))
+            converted = FloatLinear(layer.weight, layer.bias, "none", dtype, torch.float32)
+            setattr(attention, name, converted)
 
 
 class Network:
@@ -80,7 +80,7 @@ class Network:
         self._encoder = ImageEncoder(model, size_px, arithmetic, pads)
         self.memory = MemoryNetwork(model, size_px // STRIDE_PX, arithmetic)
         self._prompts, self._decoder = model.prompt_encoder, model.mask_decoder
-        _convert_image_layers(self._decoder.transformer, arithmetic)
+        _convert_image_layers(self._decoder.transformer, arithmetic.dtype)
         self._pointer, self._shrink_mask = model.object_pointer_proj, model.mask_downsample
         self._no_memory = model.no_memory_embedding.view(1, -1, 1, 1)
         self.absent_pointer = model.no_object_pointer[0]
@@ -93,9 +93,9 @@ class Network:
         """Compute the features of an image of the network's size."""
         return self._encoder(self._upload(image))
 
-    def segment_box(self, features: Features, corners: NDArray[np.float64]) -> Proposals:
+    def segment_box(self, features: Features, edges: Vector) -> Proposals:
         """Propose one mask for the object in a box: left, top, right and bottom."""
-        box = self._upload(corners.astype(np.float32))[None, None]
+        box = self._upload(edges.astype(np.float32))[None, None]
         points, _ = self._prompts(None, None, box, None)
         coarse = features.coarse + self._no_memory
         return self._decode(features, coarse, points, self._no_mask, has_choice=False)
