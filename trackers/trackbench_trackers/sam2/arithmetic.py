@@ -1,6 +1,7 @@
 """Linear layers and attention in a chosen number format."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -11,7 +12,11 @@ from trackbench import TrackbenchError
 from trackbench_trackers.inference import int8
 from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_precision
 
-ACTIVATIONS = {"none": lambda values: values, "relu": functional.relu, "gelu": functional.gelu}
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "none": lambda values: values,
+    "relu": functional.relu,
+    "gelu": functional.gelu,
+}
 QUERIES_AT_ONCE = 400  # This limits the memory that attention's weights take.
 
 
@@ -92,7 +97,7 @@ class Arithmetic:
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """Return softmax(queries · keysᵀ / √width) · values; each (n, heads, tokens, width)."""
         queries, keys, values = (part.to(self.dtype) for part in (queries, keys, values))
-        if queries.is_cpu:  # Plain products are up to three times as quick as the fused kernel.
+        if queries.is_cpu:  # Plain products need no padding of the memories' narrow values.
             parts = (queries * queries.shape[-1] ** -0.5).split(QUERIES_AT_ONCE, dim=2)
             attended = [(part @ keys.mT).softmax(-1) @ values for part in parts]
             return torch.cat(attended, dim=2) if len(parts) > 1 else attended[0]

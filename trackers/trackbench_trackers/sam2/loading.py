@@ -68,7 +68,7 @@ def load_model(folder: Path, size_px: int) -> Any:
         config.memory_attention_rope_feat_sizes = [size_px // STRIDE_PX] * 2
         # `from_pretrained` would fill missing weights at random, and may fetch kernels' code.
         with torch.device("meta"):
-            model = Sam2VideoModel(config)
+            model: Any = Sam2VideoModel(config)
         model.load_state_dict(load_file(folder / FILES[1]), assign=True)
     except (SafetensorError, RuntimeError, ValueError, TypeError) as error:
         cause = " ".join(str(error).split())[:200]

@@ -72,7 +72,7 @@ class _Layer:
         query = _rotated(self._query(self._norms[1](cells)), self._turns)
         cells = cells + self._read(self._attend(query, keys, values))
         outputs: Tensor = self._narrow(self._widen(self._norms[2](cells)))
-        return cells + outputs
+        return outputs.add_(cells)
 
 
 class MemoryNetwork:

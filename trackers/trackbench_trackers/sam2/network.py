@@ -83,7 +83,7 @@ class Network:
         _convert_image_layers(self._decoder.transformer, arithmetic.dtype)
         self._pointer, self._shrink_mask = model.object_pointer_proj, model.mask_downsample
         self._no_memory = model.no_memory_embedding.view(1, -1, 1, 1)
-        self.absent_pointer = model.no_object_pointer[0]
+        self.absent_pointer: Tensor = model.no_object_pointer[0]
         self._absent_code = model.occlusion_spatial_embedding_parameter
         self._positions = model.get_image_wide_positional_embeddings()
         no_point = torch.zeros(1, 1, 1, 2, device=device), torch.full((1, 1, 1), -1, device=device)

@@ -67,7 +67,7 @@ class Prompt:
     @property
     def edges(self) -> Vector:
         """Left, top, right and bottom."""
-        return np.r_[self.corners.min(axis=0), self.corners.max(axis=0)]
+        return np.concatenate([self.corners.min(axis=0), self.corners.max(axis=0)])
 
 
 def frame_size(image: Image) -> Vector:

@@ -45,9 +45,10 @@ class View:
             left, top = near = np.maximum(self.corner, 0).astype(int)
             part = image[top : top + math.ceil(side) + step, left : left + math.ceil(side) + step]
             if min(part.shape[:2]) >= step:
-                image = cv2.resize(
+                small = cv2.resize(
                     part, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA
                 )
+                image = np.asarray(small, dtype=np.uint8)
                 centre, side = (centre - near) / step, side / step
         return crop(image, tuple(centre), (side, side), size_px, fill)
 
