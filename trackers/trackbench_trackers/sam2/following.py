@@ -105,13 +105,17 @@ class CropSegmenter:
         self._bank = MemoryBank(network, memory, pointer, RECENT_MEMORIES, MEMORY_STRIDE)
 
     def step(self, image: Image) -> Sighting:
-        """Find the target in the next frame. If it is not nearby, look in one more view."""
+        """Find the target in the next frame. If it is not nearby, go on with the search."""
         frame, centre = frame_size(image), self._centre + INERTIA * self._velocity
         expected = np.r_[centre - self._size / 2, centre + self._size / 2]
         near = found = self._look(image, View.around(centre, self._side, frame), expected)
         if found is None or found.presence + PRESENCE_WEIGHT * found.agreement <= 0:
             self._search = self._search or search_views(self._centre, self._side, frame)
             found = self._look(image, next(self._search), expected)
+            if found is not None and found.confidence < FOUND_CONFIDENCE:
+                # SAM 2 doubts a target at an unusual size and place, so show it as usual.
+                closer = View.around(centre_and_size(found.edges)[0], self._side, frame)
+                found = self._look(image, closer, expected)
             if found is None or found.confidence < FOUND_CONFIDENCE:
                 self._velocity /= 2
                 return Sighting(None, near.confidence if near else 0.0)
