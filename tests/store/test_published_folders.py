@@ -236,3 +236,20 @@ def test_a_time_file_with_a_single_number_gives_no_speed(cli, path):
     result("T/Deer.txt"), write(f"results/otb100/T/{path}", "25.0\n")
     assert cli.row("score otb100")["fps"] is None
     assert "has one row" in cli("score otb100").stderr
+
+
+def test_a_sequences_folder_with_other_files_is_named_with_the_path_that_is_read(cli):
+    result("T/Deer/boxes.txt")
+    assert "files in Deer: ope is read from files such as Deer.txt" in cli.refusal("score otb100")
+    write_rows(vot_video("a", [BOX] * 2, "vot2020", images=None) / "anchor.value", [1, 0])
+    write_rows("results/vot2020/T/a/a_00000000.txt", [1, BOX])
+    assert "such as baseline/a/a_00000000.txt" in cli.refusal("score vot2020")
+
+
+def test_a_missing_file_of_confidences_among_others_is_named(cli):
+    for name in "ab":
+        vot_video(name, [BOX] * 2, "votlt2019", images=None)
+        write_rows(f"results/votlt2019/T/longterm/{name}/{name}_001.txt", [1, BOX])
+    assert "confidences" not in cli("score votlt2019").stderr
+    write("results/votlt2019/T/longterm/a/a_001_confidence.value", "\n0.5\n")
+    assert "T has confidences, but none on b" in cli("score votlt2019").stderr

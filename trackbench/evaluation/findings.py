@@ -18,6 +18,7 @@ class Findings:
         unknown_times: The reasons why time files could not be used.
         odd_starts: The files whose first box is not the annotated one.
         changed_lengths: The files that were cut or padded, each with what was done to it.
+        without_confidences: The sequences whose runs lack the confidences that the score needs.
     """
 
     present: list[str] = field(default_factory=list)
@@ -26,6 +27,7 @@ class Findings:
     unknown_times: list[str] = field(default_factory=list)
     odd_starts: list[tuple[str, Path]] = field(default_factory=list)
     changed_lengths: list[tuple[Path, str]] = field(default_factory=list)
+    without_confidences: list[str] = field(default_factory=list)
 
     def add(self, other: "Findings") -> None:
         """Take over the findings on further sequences."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.catalogue.dataset import Dataset
+from trackbench.core.names import some
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import DECIMALS, Trajectory
 from trackbench.errors import TrackbenchError
@@ -16,7 +17,7 @@ from trackbench.evaluation.label_folders import Label, LabelSearch, labels_in
 from trackbench.experiment.experiment import Experiment
 from trackbench.store.foreign import ForeignResults, LengthRules
 from trackbench.store.own import RECORDS, OwnResults
-from trackbench.store.passed_over import passed_over
+from trackbench.store.passed_over import passed_over, unread_folders
 from trackbench.store.zipped import as_zipped
 
 Source = OwnResults | ForeignResults
@@ -111,6 +112,8 @@ class LabelResults:
             if not all(_are_same(found[0], other) for other in found[1:]):
                 raise self._ambiguous(f"their boxes on {sequence.name} differ")
             (findings.present if found else findings.lacking).append(sequence.name)
+            if found and self.experiment.needs_confidences and not len(found[0][0].confidences):
+                findings.without_confidences.append(sequence.name)
             if found:
                 yield sequence, found[0]
         for source in self._every_source:
@@ -122,10 +125,15 @@ class LabelResults:
         for source in self._every_source if findings.lacking else ():
             if isinstance(source, OwnResults):
                 notes += self._unrecorded(source, findings.lacking)
+        if 0 < len(unsure := findings.without_confidences) < len(findings.present):
+            notes.append(
+                f"{self.label} has confidences, but none on {some(unsure)}; as in vot-toolkit, "
+                "those frames get 0. See whether a file *_confidence.value is missing"
+            )
         # With a part of the dataset, the results on the rest are no surprise.
         is_whole = len(dataset.listing) >= dataset.full_size and not dataset.benchmark.results_from
         if findings.present and (findings.lacking or is_whole):
-            notes += self._passed_over()
+            notes += self._passed_over(findings.lacking)
         self.diagnostics.faults += map(as_zipped, findings.faults)
         if cause := findings.why_refused():
             raise TrackbenchError(as_zipped(cause))
@@ -144,7 +152,7 @@ class LabelResults:
                 self._foreign(folder, other).first_file() for folder in self._folders
             ):
                 text += f"; it has results for --experiment {other.name}"
-        return as_zipped("; ".join([text, *self._passed_over()]))
+        return as_zipped("; ".join([text, *self._passed_over(self._dataset.chosen)]))
 
     @cached_property
     def _sources(self) -> list[list[Source]]:
@@ -170,16 +178,19 @@ class LabelResults:
             folder, experiment, dataset.listing, dataset.names, self._lengths, tracker
         )
 
-    def _passed_over(self) -> list[str]:
+    def _passed_over(self, without_files: Iterable[str]) -> list[str]:
+        wanted = set(without_files)
+        lacking = {one.name: one for one in self._dataset.sequences if one.name in wanted}
         experiments = [one.experiment.name for one in self._dataset.benchmark.evaluations]
-        return [
-            note
-            for place in self._places
-            for folder in place.folders
-            if not (place.tracker or (folder / RECORDS).is_dir())
-            for inner in (folder, folder / self.experiment.name)
-            for note in passed_over(inner, self._dataset.names, experiments)
-        ]
+        notes, names = [], self._dataset.names
+        unshared = (folder for one in self._places if not one.tracker for folder in one.folders)
+        for folder in unshared:
+            if (folder / RECORDS).is_dir():
+                continue
+            for inner in (folder, folder / self.experiment.name):
+                notes += passed_over(inner, names, experiments)
+                notes += unread_folders(inner, names, lacking, self.experiment)
+        return notes
 
     def _check_records(self) -> None:
         if len(self._records) > 1 and all(map(_has_results, self._every_source)):

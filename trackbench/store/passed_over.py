@@ -1,11 +1,13 @@
 """Name the files in a label's folder that look like results but are not read, and say why."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
 from trackbench.core.names import NameIndex, some
+from trackbench.core.sequence import Sequence
+from trackbench.experiment.experiment import Experiment
 from trackbench.store.file_search import RESULT_SUFFIXES, entries, sequence_entries, split_suffix
 
 # What toolkits keep beside their boxes.
@@ -38,6 +40,22 @@ def passed_over(folder: Path, names: NameIndex, expected: Collection[str]) -> li
     return [
         f"in {folder}, passed over {some(files)}: {reason}{_hint(files, reason, names)}"
         for reason, files in by_reason.items()
+    ]
+
+
+def unread_folders(
+    folder: Path, names: NameIndex, lacking: Mapping[str, Sequence], experiment: Experiment
+) -> list[str]:
+    """Return a sentence on the folders of the `lacking` sequences, if they have files in them."""
+    found = sequence_entries(folder, names) if lacking else {}
+    unread = [name for one, name in found.items() if name in lacking and entries(Path(one))]
+    if not unread:
+        return []
+    first = experiment.planned_starts(lacking[unread[0]])[0].name or 1
+    path = experiment.files.paths(Path(), experiment.name, unread[0], first).regions
+    return [
+        f"in {folder}, passed over the files in {some(unread)}: {experiment.name} is read from "
+        f"files such as {path} in the label's folder"
     ]
 
 
