@@ -287,3 +287,9 @@ def test_mots_mark_for_an_ignored_box_holds_under_a_header_too(header, has_box):
     rows = "".join(f"{frame},1,10,10,20,20,{int(frame != 2)},1,1\n" for frame in (1, 2, 3))
     write("datasets/mine/walk/gt/gt.txt", header + rows)
     assert sequences("mine")["walk"].visible.tolist() == [True, has_box, True]
+
+
+def test_another_text_file_does_not_stand_in_for_the_annotations_of_nfs():
+    write("datasets/nfs/a/30/a.txt", '0 10 10 30 30 1 0 0 1 "ball"\n')
+    write("datasets/nfs/a/30/a_old.txt", '0 50 50 90 90 1 0 0 1 "ball"\n')
+    assert sequences("nfs30")["a"].truth.tolist() == [[10, 10, 20, 20]]

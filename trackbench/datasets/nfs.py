@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from trackbench.core.frames import ImageFolder
+from trackbench.core.names import folded
 from trackbench.core.regions import Regions
 from trackbench.core.sequence import Sequence
 from trackbench.core.text_files import parse_rows, read_short_lines
@@ -28,7 +29,9 @@ in_pytracking_form = FolderReader("anno/nfs_{name}.txt", "sequences/{name}")
 def find(folder: Path, fps: int) -> Listing:
     """List the sequences at 30 or 240 FPS."""
     paths = sorted(folder.glob(f"[!.]*/{fps}/[!.]*.txt"))
-    return {path.parents[1].name: partial(_load, path, fps) for path in paths}
+    named = [path for path in paths if folded(path.stem) == folded(path.parents[1].name)]
+    # The file that is named after its sequence goes before any other beside it.
+    return {path.parents[1].name: partial(_load, path, fps) for path in paths + named}
 
 
 def _load(path: Path, fps: int) -> Sequence:
