@@ -100,6 +100,7 @@ def test_a_folder_chooses_all_its_labels_and_a_path_one(cli):
 def test_averaged_runs_are_named_and_must_all_be_whole(cli):
     result("dimp/a_000/Deer.txt"), result("dimp/a_001/Deer.txt")
     assert "dimp is the mean of 2 runs" in cli("score otb100").stdout
+    assert "mean of 2 runs, and these files hold one" in cli.refusal("pack otb100 --style pysot")
     otb_video("Man", [BOX] * 4, "otb100")
     result("dimp/a_000/Man.txt")
     assert "a_001 has no result on Man" in cli.refusal("score otb100")

@@ -12,7 +12,7 @@ from trackbench.errors import TrackbenchError
 from trackbench.evaluation.labels import LabelResults, find_labels
 from trackbench.evaluation.selection import Selection
 from trackbench.experiment.experiment import Experiment
-from trackbench.store.pack import COPIES, write_files
+from trackbench.store.pack import COPIES, got10k_submission, write_files
 from trackbench.store.vot_archive import write_vot_archive
 
 SUBMISSION = "submission"
@@ -43,6 +43,11 @@ def pack(
         return out, len(sequences)
     if packer is None:
         raise TrackbenchError(f"{opened.name} has no server; use --style got10k or pysot")
+    if results[0].averaged_runs > 1 and packer is not got10k_submission:
+        raise TrackbenchError(
+            f"{label} is the mean of {results[0].averaged_runs} runs, and these files hold one; "
+            f"copy one, such as {results[0].folder}, into a label's folder of its own"
+        )
     if style == SUBMISSION:
         sequences = [one for one in sequences if one.is_withheld] or sequences
     files = dict(file for found in _every(results[0], sequences) for file in packer(*found))
