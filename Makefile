@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+DATA ?= $(or $(TRACKBENCH_DATA),datasets)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: gpu-check demo test lint bench
+.PHONY: gpu-check gpu-bundle demo test lint bench
 
 demo: $(VENV)/.installed  ## Run two trackers on generated video, then score and plot them
 	$(BIN)/trackbench run --tracker static --dataset demo
@@ -16,9 +17,14 @@ test: $(VENV)/.installed-dev  ## With TRACKBENCH_SHARED set, the tests on real d
 
 gpu-check: export PYTHONPATH := .:trackers:$(PYTHONPATH)
 gpu-check:  ## With the packages that $(PYTHON) already has: nothing is installed or downloaded
+	$(PYTHON) -m pytest --collect-only --quiet tests/trackers/test_gpu.py
+	$(PYTHON) benchmarks/tracker_speed.py --device cpu --frames 3
 	$(PYTHON) -c 'import torch; print(torch.cuda.get_device_name())'
 	$(PYTHON) -m pytest tests/trackers/test_gpu.py
 	$(PYTHON) benchmarks/tracker_speed.py --device cuda
+
+gpu-bundle:  ## All that gpu-check needs, with training images from $(DATA), in one archive
+	$(PYTHON) benchmarks/gpu_bundle.py $(DATA) dist/gpu-check.tar.gz
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

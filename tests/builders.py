@@ -110,3 +110,8 @@ def trajectories(folder):
     """The text of every result file under a label's folder, without the times."""
     paths = (path for path in Path(folder).rglob("[!.]*.txt") if "_time" not in path.name)
     return {str(path.relative_to(folder)): path.read_text() for path in paths}
+
+
+def box_in(reply):
+    """The box of a tracker's reply, which may come with a confidence."""
+    return reply["region"] if isinstance(reply, dict) else reply

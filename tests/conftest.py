@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from trackbench import open_dataset
 from trackbench.cli import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
@@ -53,7 +54,7 @@ def plugin():
 @pytest.fixture(scope="session")
 def demo_root(tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
-    Cli()("data fetch demo --data", root)
+    open_dataset("demo", root)
     return root
 
 

@@ -73,6 +73,35 @@ def test_workers_share_out_cores_and_gpus(monkeypatch):
     assert {share["OMP_NUM_THREADS"] for share in shares} == {"4"}
 
 
+def test_dask_workers_on_one_host_take_its_gpus_in_turn(cli, plugin, monkeypatch):
+    from distributed import LocalCluster
+
+    tracker = plugin(
+        """
+        import os, pathlib, time
+
+        class T:
+            def init(self, image, box):
+                self.box = box
+                pathlib.Path("gpu" + os.environ["CUDA_VISIBLE_DEVICES"]).touch()
+                for _ in range(600):  # Keep this worker busy until the other has a job too.
+                    if len(list(pathlib.Path().glob("gpu*"))) < 2:
+                        time.sleep(0.05)
+
+            def update(self, image):
+                return self.box
+    """,
+        file="on_gpu.py",
+    )
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5")
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        cli(f"run --tracker {tracker} --dataset mine --scheduler", cluster.scheduler_address)
+    assert sorted(path.name for path in Path().glob("gpu*")) == ["gpu2", "gpu5"]
+
+
 def test_a_dask_cluster_gives_the_same_trajectories_even_if_a_worker_is_killed(cli):
     from distributed import LocalCluster
 

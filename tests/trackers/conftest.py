@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import cv2
@@ -28,6 +29,21 @@ def vgg16(tmp_path_factory):
         for part in ("weight", "bias")
     }
     save_file(layers, path := tmp_path_factory.mktemp("vgg16") / "vgg16.safetensors")
+    return path
+
+
+@pytest.fixture(scope="session")
+def resnet18(tmp_path_factory):
+    """The backbone of `resnet-rt` with ResNet-18's names, its biases turned into batch norms."""
+    tensors, layers = load_checkpoint(SHIPPED / "resnet-rt.safetensors", "resnet-rt").tensors, {}
+    for name, bias in tensors.items():
+        if match := re.fullmatch(r"backbone\.(.*)\.bias", name):
+            convolution = match[1].replace("_", ".").replace("shortcut", "downsample.0")
+            norm = convolution.replace("conv", "bn").replace("downsample.0", "downsample.1")
+            layers[f"{convolution}.weight"] = tensors[f"backbone.{match[1]}.weight"]
+            layers[f"{norm}.bias"], layers[f"{norm}.running_mean"] = bias, bias * 0
+            layers[f"{norm}.weight"], layers[f"{norm}.running_var"] = bias * 0 + 1, bias * 0 + 1
+    save_file(layers, path := tmp_path_factory.mktemp("resnet18") / "resnet18.safetensors")
     return path
 
 

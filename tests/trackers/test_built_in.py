@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from builders import vot_video
+from builders import box_in, vot_video
 from trackbench_trackers.siamese.siamfc import SiamFC
-from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
+from trackbench_trackers.siamese.siamvgg import SiamVGG
+from trackbench_trackers.siamvgg_rt.tracker import ResNetRealTime
 
-FLOORS_ON_DEER = {"siamvgg": 0.6, "siamvgg-rt": 0.6, "siamfc": 0.5}
+FLOORS_ON_DEER = {"siamvgg": 0.6, "siamvgg-rt": 0.6, "resnet-rt": 0.6, "siamfc": 0.5}
 
 
 @pytest.mark.parametrize("name", FLOORS_ON_DEER)
@@ -16,7 +17,7 @@ def test_it_tracks_a_real_video(cli, shared, name):
     assert cli.row(f"run --tracker {name} --dataset otb100", *options)["auc"] > FLOORS_ON_DEER[name]
 
 
-@pytest.mark.parametrize("name", ["siamvgg-rt", "mdnet"])
+@pytest.mark.parametrize("name", ["resnet-rt", "siamvgg", "mdnet"])
 def test_it_starts_on_tiny_protruding_and_frame_filling_boxes(cli, name):
     for video, box in {
         "tiny": (9, 9, 1, 1),
@@ -27,7 +28,7 @@ def test_it_starts_on_tiny_protruding_and_frame_filling_boxes(cli, name):
     assert cli.row(f"run --tracker {name} --dataset vot2017 --repetitions 1")["complete"]
 
 
-@pytest.mark.parametrize("kind", [SiamFC, SiamVGGRealTime])
+@pytest.mark.parametrize("kind", [SiamFC, SiamVGG, ResNetRealTime])
 def test_videos_that_share_a_batch_do_not_affect_each_other(kind, scene):
     (first, *later), (box, *_) = scene
     videos = {0: (tuple(box), later * 2), 1: ((20, 30, 50, 40), later[::-1])}
@@ -40,5 +41,7 @@ def test_videos_that_share_a_batch_do_not_affect_each_other(kind, scene):
     ]
     for slot, (start, frames) in videos.items():
         alone.init(first, start)
-        expected = np.array([alone.update(image) for image in frames])
-        assert [one[slot] for one in answers if slot in one] == pytest.approx(expected, abs=0.05)
+        expected = np.array([box_in(alone.update(image)) for image in frames])
+        assert [box_in(one[slot]) for one in answers if slot in one] == pytest.approx(
+            expected, abs=0.05
+        )

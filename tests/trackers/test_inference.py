@@ -9,8 +9,11 @@ from torch import nn
 
 from trackbench_trackers.inference import int8, search_crops
 from trackbench_trackers.inference.crops import crop
-from trackbench_trackers.inference.layers import without_batch_norm
+from trackbench_trackers.inference.layers import as_batch, without_batch_norm
+from trackbench_trackers.inference.precision import prepare
 from trackbench_trackers.siamese.network import alexnet
+from trackbench_trackers.siamvgg_rt.network import LOADERS
+from trackbench_trackers.weights.checkpoint import SHIPPED
 
 needs_int8 = pytest.mark.skipif(not int8.is_x86(), reason="needs an x86 CPU")
 
@@ -45,6 +48,19 @@ def test_folding_batch_norms_changes_nothing():
     folded = without_batch_norm(layers)
     assert not any(isinstance(layer, nn.BatchNorm2d) for layer in folded)
     torch.testing.assert_close(folded(pixels), layers.eval()(pixels))
+
+
+@needs_int8
+def test_residual_blocks_in_int8_are_near_float32(scene):
+    (image, *_), _ = scene
+    network, ranges = LOADERS["resnet-rt"].load(SHIPPED / "resnet-rt.safetensors")
+    pixels, cpu = as_batch(image[None, :176, :176].copy()), torch.device("cpu")
+    fast, exact = (
+        prepare(network.backbone, ranges, precision, cpu, pixels.shape, "layer3_0")(pixels)
+        for precision in ("int8", "float32")
+    )
+    assert fast.shape == (1, 128 + 256, 22, 22)
+    assert (fast - exact).norm() < 0.1 * exact.norm()
 
 
 @needs_int8

@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 import torch
 
+from builders import box_in
 from trackbench import TrackbenchError
+from trackbench.plugins.portable.libraries import resolve_device
 from trackbench_trackers.inference import int8
+from trackbench_trackers.inference.precision import choose_device
 from trackbench_trackers.mdcnn import trackers
 from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
 from trackbench_trackers.siamese.siamfc import SiamFC
 from trackbench_trackers.siamese.siamvgg import SiamVGG
-from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
+from trackbench_trackers.siamvgg_rt.tracker import ResNetRealTime, SiamVGGRealTime
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 pytestmark = pytest.mark.skipif(not int8.is_x86(), reason="needs an x86 CPU")
@@ -21,6 +24,7 @@ KINDS = {
     "siamvgg": SiamVGG,
     "siamfc": SiamFC,
     "siamvgg-rt": SiamVGGRealTime,
+    "resnet-rt": ResNetRealTime,
     "mdnet": MDNet,
     "salience-mdcnn": SalienceMDCNN,
 }
@@ -65,7 +69,7 @@ def break_onednn(monkeypatch):
 def boxes(tracker, scene):
     (first, second, *_), (box, *_) = scene
     tracker.init(first, tuple(box))
-    return tracker.update(second)
+    return box_in(tracker.update(second))
 
 
 @pytest.mark.parametrize(
@@ -137,3 +141,14 @@ def test_a_tracker_says_what_auto_became_and_which_weights_it_loaded(name, monke
 def test_mdnet_says_in_which_format_it_learns(has_bfloat16, expected, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bfloat16})
     assert MDNet(device="cpu").resolved_settings["learning_precision"] == expected
+
+
+def test_auto_is_apples_gpu_for_the_trackers_that_know_auto(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert choose_device("auto").type == resolve_device("auto", takes_auto=True) == "mps"
+    assert resolve_device("auto") == "cpu"
+    with pytest.raises(TrackbenchError, match="finds no GPU"):
+        choose_device("cuda:1")
+    with pytest.raises(TrackbenchError, match="device is auto, cpu, cuda, cuda:N or mps"):
+        choose_device("gpu")

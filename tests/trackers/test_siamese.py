@@ -38,7 +38,9 @@ def test_responses_compare_the_exemplar_with_each_window():
     torch.testing.assert_close(Response("standardised", 5)(exemplar, searches), standardised)
 
 
-def test_it_follows_a_shift_and_a_zoom(tracker, scene):
+def test_the_papers_search_follows_a_shift_and_a_zoom(scene):
+    tracker = SiamVGG(scale_penalty=0.97)
+    assert tracker.resolved_settings["search"] == "paper"
     (image, *_), (box, *_) = scene
     tracker.init(image, tuple(box))
     assert tracker.update(image) == pytest.approx(box, abs=1)
@@ -49,6 +51,17 @@ def test_it_follows_a_shift_and_a_zoom(tracker, scene):
     near, nearer = (crop(image, centre, (side, side), 300, (99, 99, 99)) for side in (300, 240))
     tracker.init(near, (*(150 - box[2:] / 2), *box[2:]))
     assert tracker.update(nearer)[2] == pytest.approx(box[2] * (1 + 0.59 * 0.04))
+
+
+@pytest.mark.parametrize("zoom", [0.85, 1.2])
+def test_two_steps_settle_on_the_new_size(tracker, scene, zoom):
+    (image, *_), (box, *_) = scene
+    centre, size = box[:2] + box[2:] / 2, box[2:]
+    first, later = (crop(image, centre, (300 / z,) * 2, 300, (99, 99, 99)) for z in (1, zoom))
+    tracker.init(first, (*(150 - size / 2), *size))
+    for _ in range(11):
+        found = tracker.update(np.roll(later, 12, axis=1))
+    assert found == pytest.approx((*((162, 150) - zoom * size / 2), *zoom * size), abs=2.5)
 
 
 def test_it_stays_put_in_a_blank_frame(tracker, scene):
@@ -82,6 +95,8 @@ def test_wrong_settings_are_explained():
         SiamVGG(precision="int4")
     with pytest.raises(TrackbenchError, match="cannot read weights"):
         SiamVGG(weights=__file__)
+    with pytest.raises(TrackbenchError, match="search is auto, two-step or paper"):
+        SiamVGG(search="quick")
     with pytest.raises(TrackbenchError, match="scales is 3 or 5"):
         SiamFC(scales=4)
     with pytest.raises(TrackbenchError, match="window_weight is a number from 0 to 1"):

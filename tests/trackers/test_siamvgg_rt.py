@@ -5,12 +5,12 @@ from torch.nn import functional
 
 from trackbench_trackers.inference.crops import crop
 from trackbench_trackers.siamvgg_rt.filters import KERNEL, OnlineFilters
-from trackbench_trackers.siamvgg_rt.tracker import SiamVGGRealTime
+from trackbench_trackers.siamvgg_rt.tracker import ResNetRealTime, SiamVGGRealTime
 
 
-@pytest.fixture(scope="module")
-def tracker():
-    return SiamVGGRealTime()
+@pytest.fixture(scope="module", params=[SiamVGGRealTime, ResNetRealTime])
+def tracker(request):
+    return request.param()
 
 
 def test_a_filter_is_a_convolution_that_learns_its_labels():
@@ -32,14 +32,17 @@ def test_the_box_follows_a_change_of_shape(tracker, scene):
     tracker.init(crop(image, centre, (300, 300), 300, grey), (*(150 - size / 2), *size))
     for _ in range(12):
         found = tracker.update(crop(image, centre, (300 / 1.3, 300 / 0.8), 300, grey))
-    assert found[2:] == pytest.approx(size * (1.3, 0.8), rel=0.12)
+    assert found["region"][2:] == pytest.approx(size * (1.3, 0.8), rel=0.12)
 
 
 def test_it_waits_out_blank_frames_and_finds_the_target_again(tracker, scene):
     (image, *_), (box, *_) = scene
     tracker.init(image, tuple(box))
     for _ in range(10):
-        assert tracker.update(np.zeros_like(image)) == pytest.approx(box)
+        reply = tracker.update(np.zeros_like(image))
+        assert reply["region"] == pytest.approx(box)
+        assert 0 <= reply["confidence"] < 0.2
     for _ in range(3):
         found = tracker.update(np.roll(image, 50, axis=1))
-    assert found == pytest.approx(box + np.array([50, 0, 0, 0]), abs=5)
+    assert found["region"] == pytest.approx(box + np.array([50, 0, 0, 0]), abs=5)
+    assert 0.5 < found["confidence"] <= 1

@@ -14,9 +14,9 @@ from trackbench_trackers.salience.recipes import SALIENCE
 from trackbench_trackers.siamese import training as siamese
 from trackbench_trackers.siamese.recipes import SIAMFC, SIAMVGG
 from trackbench_trackers.siamvgg_rt import training as siamvgg_rt
-from trackbench_trackers.siamvgg_rt.recipes import SIAMVGG_RT
+from trackbench_trackers.siamvgg_rt.recipes import RESNET_RT, SIAMVGG_RT
 from trackbench_trackers.training import trainer
-from trackbench_trackers.training.loop import Examples, Training
+from trackbench_trackers.training.loop import Examples, Task, Training
 from trackbench_trackers.training.options import TrainingOptions
 from trackbench_trackers.weights.checkpoint import load_checkpoint
 
@@ -36,6 +36,7 @@ RECIPES = {
     "siamfc": (siamese, small(SIAMFC["short"], learning_rate=0.003)),
     "siamfc paper": (siamese, small(SIAMFC["paper"])),
     "siamvgg-rt": (siamvgg_rt, replace(SIAMVGG_RT["short"], pairs=12, batch_size=2)),
+    "resnet-rt": (siamvgg_rt, replace(RESNET_RT["short"], pairs=12, batch_size=2)),
     "salience": (salience, replace(SALIENCE["short"], steps=6, batch_size=1, side_px=32)),
     "salience-mdcnn": (mdcnn, replace(SALIENCE_MDCNN["short"], steps=6, frames=1, region_px=128)),
     "mdnet": (mdcnn, replace(MDNET["short"], steps=6, frames=1, region_px=171, learning_rate=0.03)),
@@ -47,7 +48,10 @@ def weights(path, network):
 
 
 @pytest.mark.parametrize("name", RECIPES)
-def test_a_network_overfits_one_batch_and_resumes_to_the_same_weights(name, vgg16, monkeypatch):
+def test_a_network_overfits_one_batch_and_resumes_to_the_same_weights(
+    name, vgg16, resnet18, monkeypatch
+):
+    start = resnet18 if name == "resnet-rt" else vgg16
     (module, recipe), advance, losses = RECIPES[name], Training.advance, []
 
     def advance_unless_stopped(training, *arguments):
@@ -59,7 +63,7 @@ def test_a_network_overfits_one_batch_and_resumes_to_the_same_weights(name, vgg1
 
     def train(out):
         module.TRAINER.train(
-            TrainingOptions(Path("datasets"), Path(out), vgg16, device="cpu"), recipe
+            TrainingOptions(Path("datasets"), Path(out), start, device="cpu"), recipe
         )
 
     one_batch = range(recipe.batch_size)
@@ -89,6 +93,48 @@ def test_two_torchrun_processes_reach_the_weights_of_one(cli):
     one, two = (weights(f"{count}.safetensors", "siamfc") for count in ("one", "two"))
     torch.testing.assert_close(one, two, rtol=2e-3, atol=1e-5)
     assert one["response.bias"] != 0
+
+
+class Line(Task):
+    """Fits a line, and notes how many examples each forward pass gets."""
+
+    def __init__(self, examples_at_once):
+        super().__init__()
+        self.examples_at_once, self.counts = examples_at_once, []
+        self.slope = torch.nn.Parameter(torch.zeros(()))
+
+    def forward(self, x, y):
+        self.counts.append(len(x))
+        return {"loss": (self.slope * x - y).square().mean()}
+
+    def optimisers(self):
+        return [torch.optim.SGD([self.slope], 0.1)]
+
+    def rate_factor(self, progress):
+        return 1
+
+    def checkpoint(self):
+        raise NotImplementedError
+
+
+@pytest.mark.parametrize(("at_once", "counts"), [(None, [3]), (1, [1, 1, 1]), (2, [2, 1])])
+def test_a_batch_in_parts_gives_the_step_of_the_whole(at_once, counts):
+    task, batch = Line(at_once), [torch.tensor([1.0, 2, 3]), torch.tensor([3.0, 0, 3])]
+    loss = Training(task, 1, 3, torch.device("cpu"), "float32").advance(batch, seed=0)
+    assert (loss, task.slope.item()) == pytest.approx((6, 0.8))
+    assert task.counts == counts
+
+
+def test_the_published_mdnet_keeps_no_activations_of_its_crops(monkeypatch):
+    recipe = replace(MDNET["paper"], mix={"davis2016": 1}, steps=1)
+    mix = mdcnn.TRAINER.read_mix(recipe, Path("datasets"))
+    examples = Examples(mdcnn.TRAINER.make_sampler(mix, recipe), seed=0)
+    task = mdcnn.MultiDomainTask(recipe, trainer.TaskInputs(examples, 2, torch.device("cpu"), None))
+    (batch,), kept = examples.first_batches(1, 1), []
+    with torch.autograd.graph.saved_tensors_hooks(lambda t: kept.append(t.nbytes), lambda _: None):
+        task(*batch)
+    assert task.examples_at_once == 1
+    assert sum(kept) < 50e6  # conv1's output alone has 320 MB.
 
 
 def test_an_example_depends_only_on_the_seed_and_its_number():

@@ -16,7 +16,11 @@ from trackbench_trackers.mdcnn import released as mdnet
 from trackbench_trackers.mdcnn.features import flattened
 from trackbench_trackers.siamese import released as siamese
 from trackbench_trackers.siamese.siamfc import SiamFC
+from trackbench_trackers.siamese.siamvgg import SiamVGG
 from trackbench_trackers.weights.checkpoint import SHIPPED, Checkpoint, load_checkpoint
+from trackbench_trackers.weights.loading import read_pytorch
+
+PYTHON_2 = Path(__file__).parents[1] / "fixtures/python2/checkpoint.pth.tar"
 
 
 @pytest.fixture(autouse=True)
@@ -44,10 +48,10 @@ def matconvnet(weight):
     return weight.detach().permute(2, 3, 1, 0).numpy()
 
 
-def test_all_shipped_weights_fit_in_50_mb():
+def test_all_shipped_weights_fit_in_55_mb():
     sizes = [path.stat().st_size for path in SHIPPED.glob("*.safetensors")]
-    assert len(sizes) == 6
-    assert sum(sizes) < 50e6
+    assert len(sizes) == 7
+    assert sum(sizes) < 55e6
 
 
 @pytest.mark.parametrize(("bits", "error"), [(16, 1e-3), (8, 1 / 127)])
@@ -99,6 +103,9 @@ def test_siamvggs_two_releases_each_get_their_own_input_scale():
         network, _ = siamese.LOADERS["siamvgg"].load(Path(name))
         assert_alike(network.backbone(image), model(scaled))
         assert (network.response.kind, network.response.gain) == ("standardised", 3)
+    assert SiamVGG(weights=name).resolved_settings["search"] == "paper"
+    with pytest.raises(TrackbenchError, match="needs weights with a cellwise response"):
+        SiamVGG(weights=name, search="two-step")
 
 
 def test_siamfcs_two_releases_give_their_networks_features():
@@ -168,13 +175,20 @@ def test_mdnet_can_start_from_vgg_m():
     assert trunk.conv2.weight.equal(convs[1].weight)
 
 
+def test_a_file_that_python_2_wrote_opens():
+    content = read_pytorch(PYTHON_2)
+    assert content["state_dict"]["model.0.bias"].tolist() == [1, 2, 3]
+    assert [*content["optimizer"]["state"]] == [140230598012345]
+
+
 class Toucher:
     def __reduce__(self):
         return Path.touch, (Path("touched"),)
 
 
-def test_objects_in_a_file_are_never_unpickled():
-    torch.save({"state_dict": Toucher()}, "odd.pth.tar")
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_objects_in_a_file_are_never_unpickled(is_zip):
+    torch.save({"state_dict": Toucher()}, "odd.pth.tar", _use_new_zipfile_serialization=is_zip)
     with pytest.raises(TrackbenchError, match="could run code"):
         siamese.LOADERS["siamvgg"].load(Path("odd.pth.tar"))
     assert not Path("touched").exists()

@@ -185,14 +185,14 @@ def _generated_demo(folder: Path) -> Path:
     """Return the demo's folder, generated on first use; under a read-only root, in the cache."""
     if (folder / "list.txt").exists():
         return folder
-    from platformdirs import user_cache_path
-
     from trackbench.datasets import demo
 
     if any(folder.glob("*")):
         raise TrackbenchError(f"{folder} is not the generated demo; rename or delete it")
     nearest = next(parent for parent in folder.parents if parent.exists())
     if not (os.access(nearest, os.W_OK) and nearest.stat().st_mode & 0o222):
+        from platformdirs import user_cache_path
+
         folder = user_cache_path("trackbench") / "demo"
     if not (folder / "list.txt").exists():
         demo.generate(folder)

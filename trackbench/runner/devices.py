@@ -4,7 +4,11 @@ import os
 import platform
 import re
 import sys
+import tempfile
+import zlib
 from contextlib import suppress
+from functools import cache
+from itertools import count
 from pathlib import Path
 
 from trackbench.plugins.portable.libraries import gpus
@@ -45,3 +49,26 @@ def shares(workers: int, device: str) -> list[dict[str, str]]:
         threads | ({"CUDA_VISIBLE_DEVICES": cards[index % len(cards)]} if cards else {})
         for index in range(workers)
     ]
+
+
+def gpu_share(thread: int, device: str) -> dict[str, str]:
+    """Return the variable that gives a cluster worker's thread one of its host's GPUs in turn."""
+    cards = gpus() if device in ("auto", "cuda") else []
+    if len(cards) < 2:
+        return {}
+    turn, _ = _take_turn(thread, ",".join(cards))
+    return {"CUDA_VISIBLE_DEVICES": cards[turn % len(cards)]}
+
+
+@cache  # A thread keeps its turn, and its lock, for as long as the process lives.
+def _take_turn(thread: int, cards: str) -> tuple[int, object]:
+    """Lock the lowest number that no other thread or process with these GPUs holds."""
+    from filelock import FileLock, Timeout
+
+    name = f"trackbench-gpu-{zlib.crc32(f'{platform.node()} {Path.home()} {cards}'.encode())}"
+    for turn in count():
+        lock = FileLock(Path(tempfile.gettempdir(), f"{name}-{turn}.lock"), thread_local=False)
+        with suppress(Timeout):
+            lock.acquire(timeout=0)
+            break
+    return turn, lock

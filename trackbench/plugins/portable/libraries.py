@@ -33,12 +33,18 @@ def gpus() -> list[str]:
     return re.findall(r"^GPU (\d+):", listing, re.MULTILINE)
 
 
-def resolve_device(device: str) -> str:
-    """Turn `auto` into `cuda` or `cpu`, which any tracker understands. torch decides if loaded."""
+def resolve_device(device: str, takes_auto: bool = False) -> str:
+    """Turn `auto` into `cuda` or `cpu`, which any tracker understands. torch decides if loaded.
+
+    A tracker that `takes_auto` itself is ready for any device, and so can also get `mps`.
+    """
     if device != "auto":
         return device
     torch = sys.modules.get("torch")
-    return "cuda" if (torch.cuda.is_available() if torch else gpus()) else "cpu"
+    if torch.cuda.is_available() if torch else gpus():
+        return "cuda"
+    apple = getattr(torch.backends, "mps", None) if torch and takes_auto else None
+    return "mps" if apple and apple.is_available() else "cpu"
 
 
 def uses_cuda() -> bool:

@@ -147,8 +147,8 @@ class LoadedTracker:
 
     def _import(self) -> None:
         self._factory = factory = Factory(self._plan)
-        self._device = libraries.resolve_device(self._plan.device)
         defaults = {name: one.default for name, one in factory.parameters.items()}
+        self._device = libraries.resolve_device(self._plan.device, defaults.get("device") == "auto")
         self._watcher.own_package(factory.maker.__module__)
         self._watcher.add_arguments({**defaults, **factory.arguments})
         self._build(factory, seed=0)

@@ -12,6 +12,7 @@ from trackbench.errors import TrackbenchError, TrackerError
 from trackbench.experiment.job import Job
 from trackbench.plugins.child_process import POLL_SECONDS
 from trackbench.plugins.config import TrackerConfig
+from trackbench.runner.devices import gpu_share
 from trackbench.runner.executors.executor import Cancelled, Outcome, TrackerInfo, ignore_frame
 from trackbench.runner.executors.in_worker import SubprocessExecutor
 
@@ -117,8 +118,8 @@ def _serve(
         if thread in _executors and _executors[thread][0] != token:
             _executors.pop(thread)[2].close()
         if thread not in _executors:
-            stop = threading.Event()
-            _executors[thread] = token, stop, SubprocessExecutor(config, {}, stop)
+            stop, share = threading.Event(), gpu_share(thread, config.device)
+            _executors[thread] = token, stop, SubprocessExecutor(config, share, stop)
         executor = _executors[thread][2]
         return _run_all(executor, jobs) if jobs else executor.identify()
     except TrackbenchError as error:

@@ -14,7 +14,7 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 def as_batch(images: NDArray[np.uint8]) -> Tensor:
-    """Extractor (n, height, width, 3) images as (n, 3, height, width), without a copy."""
+    """View (n, height, width, 3) images as (n, 3, height, width), without a copy."""
     return torch.from_numpy(images).permute(0, 3, 1, 2)
 
 
@@ -42,6 +42,30 @@ class Standardise(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         return (pixels - self.mean[:, None, None]) / self.std[:, None, None]
+
+
+class Residual(nn.Module):
+    """ResNet's basic block (He et al., 2016), with its batch norms folded into the convolutions.
+
+    Args:
+        inputs, outputs: Channels. If they differ, the shortcut is a 1×1 convolution.
+        stride: Of the first convolution and the shortcut.
+        dilations: Of the two convolutions.
+    """
+
+    def __init__(
+        self, inputs: int, outputs: int, stride: int = 1, dilations: tuple[int, int] = (1, 1)
+    ) -> None:
+        super().__init__()
+        first, second = dilations
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, first, first)
+        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, second, second)
+        self.shortcut = nn.Conv2d(inputs, outputs, 1, stride) if inputs != outputs else None
+
+    def forward(self, features: Tensor) -> Tensor:
+        kept = self.shortcut(features) if self.shortcut else features
+        total: Tensor = self.conv2(self.conv1(features).relu_()) + kept
+        return total.relu_()
 
 
 def split_at(layers: nn.Sequential, name: str) -> tuple[nn.Sequential, nn.Sequential]:

@@ -34,7 +34,7 @@ def _check_conditions(options: TrainingOptions, recipe: Recipe) -> None:
     conditions = Conditions.of(
         vars(recipe) | {"transferred": None, "seed": options.seed, "precision": precision},
         TRAINER.read_mix(recipe, options.data),
-        starting_weights(recipe, options.vgg16),
+        starting_weights(recipe, options.imagenet),
     )
     record = options.out / "conditions.json"
     finished = sorted(options.out.glob("transferred[0-9].safetensors"))

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from functools import partial
 
-from torch import nn
+from torch import Tensor, nn
 
 from trackbench_trackers.inference.layers import Standardise
 from trackbench_trackers.weights.vgg16 import vgg_blocks
@@ -15,9 +15,18 @@ HIDDEN = 512
 PYTORCH_CONTEXT = 1 + 32 / 107
 # Channels, kernel and stride of VGG-M's first three convolutions.
 VGG_M = ((96, 7, 2), (256, 5, 2), (512, 3, 1))
+
+
+class ResponseNorm(nn.LocalResponseNorm):
+    """Normalises in float32, since the square of an activation above 255 overflows float16."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.float()).to(input.dtype)
+
+
 RESPONSE_NORMS = {
-    "pytorch": partial(nn.LocalResponseNorm, 2),
-    "matconvnet": partial(nn.LocalResponseNorm, 5, alpha=5e-4, k=2),
+    "pytorch": partial(ResponseNorm, 2),
+    "matconvnet": partial(ResponseNorm, 5, alpha=5e-4, k=2),
 }
 
 

@@ -29,17 +29,18 @@ class BoxRegressor:
 
     def __init__(self, features: Tensor, boxes: Boxes, target: Boxes) -> None:
         shifts, growths = (target[:2] - boxes[:, :2]) / boxes[:, 2:], target[2:] / boxes[:, 2:]
-        offsets = torch.from_numpy(np.hstack([shifts, np.log(growths)])).to(features.device)
-        centred = features.double() - features.double().mean(0)
+        offsets = torch.from_numpy(np.hstack([shifts, np.log(growths)]))
+        exact = features.cpu().double()  # Apple's GPUs have no float64, and most others little.
+        centred = exact - exact.mean(0)
         # There are fewer samples than features, so the dual form is the smaller system.
-        gram = centred @ centred.T + RIDGE * torch.eye(len(centred), device=centred.device)
+        gram = centred @ centred.T + RIDGE * torch.eye(len(centred))
         self._weights = centred.T @ torch.linalg.solve(gram, offsets - offsets.mean(0))
-        self._intercept = offsets.mean(0) - features.double().mean(0) @ self._weights
+        self._intercept = offsets.mean(0) - exact.mean(0) @ self._weights
 
     def refine(self, features: Tensor, boxes: Boxes) -> Boxes:
         """Move boxes (n, 4) by the offsets that their features (n, d) predict, each within ±1."""
-        exact = features.double() @ self._weights + self._intercept
+        exact = features.cpu().double() @ self._weights + self._intercept
         # The last bits of a product can depend on memory alignment, and a seed must repeat exactly.
-        offsets = exact.cpu().numpy().round(6).clip(-1, 1)
+        offsets = exact.numpy().round(6).clip(-1, 1)
         sizes = boxes[:, 2:]
         return np.hstack([boxes[:, :2] + offsets[:, :2] * sizes, sizes * np.exp(offsets[:, 2:])])

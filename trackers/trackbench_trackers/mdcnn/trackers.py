@@ -14,6 +14,7 @@ from trackbench_trackers.inference.precision import (
     choose_device,
     learning_precision,
     prepare,
+    wait_for,
 )
 from trackbench_trackers.mdcnn.boxes import Boxes, BoxSampler, centred, cornered
 from trackbench_trackers.mdcnn.classifier import Classifier
@@ -96,6 +97,7 @@ class MultiDomainTracker:
         areas = boxes[:, 2:].prod(axis=1) / self._target[2:].prod()
         boxes = np.vstack([self._target, boxes[(areas >= 1) & (areas <= 2)]])
         self._regressor = BoxRegressor(extractor.extract(boxes), boxes, self._target)
+        wait_for(self.device)
 
     def update(self, image: Image) -> Box:
         """Return the target's box in the next frame."""
@@ -116,6 +118,7 @@ class MultiDomainTracker:
         if scores.mean() <= 0:
             self._shift = min(1.1 * self._shift, WIDEST_SHIFT)
             self._learn(SHORT_TERM)
+            wait_for(self.device)
             return cornered(self._target)
 
         # 3. Otherwise collect samples, and now and then learn from all that are remembered.

@@ -6,11 +6,12 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from trackbench_trackers.inference.geometry import STRIDE_PX
-from trackbench_trackers.inference.int8 import calibrate
 from trackbench_trackers.inference.layers import split_at
 from trackbench_trackers.inference.precision import PreparedLayers
+from trackbench_trackers.inference.quantisation import calibrate
 from trackbench_trackers.mdcnn.classifier import (
     GRADIENT_LIMIT,
     NEGATIVES,
@@ -18,7 +19,7 @@ from trackbench_trackers.mdcnn.classifier import (
     classification_loss,
 )
 from trackbench_trackers.mdcnn.domains import DomainSampler
-from trackbench_trackers.mdcnn.features import flattened, pool
+from trackbench_trackers.mdcnn.features import CROP_PIXELS_AT_ONCE, flattened, pool
 from trackbench_trackers.mdcnn.network import HIDDEN, MultiDomainNetwork, linear
 from trackbench_trackers.mdcnn.recipes import Recipe
 from trackbench_trackers.mdcnn.released import load_convolutions
@@ -45,13 +46,14 @@ class MultiDomainTask(Task):
     """A multi-domain network with its loss, and a last layer (a branch) for each track."""
 
     gradient_limit = GRADIENT_LIMIT
+    examples_at_once = 1
 
     def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
         count = min(STATISTICS_EXAMPLES, recipe.steps)
         images = [inputs.examples[n][1][:STATISTICS_IMAGES].to(inputs.device) for n in range(count)]
         self.recipe, self._images = recipe, images
-        self.starting_weights = files = starting_weights(recipe, inputs.vgg16)
+        self.starting_weights = files = starting_weights(recipe, inputs.imagenet)
         self._teacher: PreparedLayers | None = None
         first_trained = None
         if recipe.network == "salience-mdcnn":
@@ -80,8 +82,16 @@ class MultiDomainTask(Task):
         videos = [self._one_video(*video) for video in zip(domains, images, cells, strict=True)]
         return {key: torch.stack([video[key] for video in videos]).mean() for key in videos[0]}
 
+    def _maps(self, images: Tensor) -> Tensor:
+        if self.recipe.region_px:
+            return self._convolve(images)
+        # The activations of a video's 320 crops take up to 19 GiB, so they are not kept. The
+        # backward pass computes them again, a few crops at a time.
+        chunks = images.split(CROP_PIXELS_AT_ONCE // images.shape[-1] ** 2)
+        return torch.cat([checkpoint(self._convolve, one, use_reentrant=False) for one in chunks])
+
     def _one_video(self, domain: Tensor, images: Tensor, cells: Tensor) -> dict[str, Tensor]:
-        maps, imitation = self._convolve(images), cells.new_zeros(())
+        maps, imitation = self._maps(images), cells.new_zeros(())
         if self._teacher:
             wanted = self._teacher(images)[..., : maps.shape[2], : maps.shape[3]]
             # Where the teacher gives zero, any negative output is right.

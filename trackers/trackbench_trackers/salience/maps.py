@@ -10,7 +10,7 @@ import torch
 
 from trackbench import Image, TrackbenchError, read_image, replacing
 from trackbench_trackers.inference.layers import as_batch
-from trackbench_trackers.inference.precision import choose_device
+from trackbench_trackers.inference.precision import choose_device, without_tf32
 from trackbench_trackers.salience.metrics import Histogram, histogram, pooled
 from trackbench_trackers.salience.network import LOADER
 from trackbench_trackers.training.sources.masks import MaskedVideo, images_in, paired_by_name
@@ -28,6 +28,7 @@ class Salience:
         self._network = network.to(self._device)
 
     @torch.inference_mode()
+    @without_tf32()
     def __call__(self, image: Image) -> Image:
         side = self._network.side_px
         square = np.asarray(cv2.resize(image, (side, side)), dtype=np.uint8)

@@ -64,7 +64,7 @@ class SalienceTask(Task):
     def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
         self.recipe, self.network = recipe, SalienceNetwork(recipe.side_px)
-        self.starting_weights["VGG-16"] = find_vgg16(inputs.vgg16)
+        self.starting_weights["VGG-16"] = find_vgg16(inputs.imagenet)
         start_from_imagenet(self.network.encoder, self.starting_weights["VGG-16"])
 
     def forward(self, images: Tensor, masks: Tensor) -> dict[str, Tensor]:

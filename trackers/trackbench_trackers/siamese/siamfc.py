@@ -4,7 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from trackbench import TrackbenchError
-from trackbench_trackers.siamese.tracker import SearchSettings, SiameseTracker
+from trackbench_trackers.inference.precision import choose_device
+from trackbench_trackers.siamese.paper_search import PaperSearch, SearchSettings
+from trackbench_trackers.siamese.released import LOADERS
+from trackbench_trackers.siamese.tracker import SiameseTracker
 from trackbench_trackers.weights.checkpoint import SHIPPED
 
 PUBLISHED = {
@@ -42,4 +45,7 @@ class SiamFC(SiameseTracker):
             scale_rate=published.scale_rate if scale_rate is None else scale_rate,
             window_weight=published.window_weight if window_weight is None else window_weight,
         )
-        super().__init__("siamfc", Path(weights), precision, device, slots, settings)
+        network, calibration = LOADERS["siamfc"].load(Path(weights))
+        where = choose_device(device)
+        search = PaperSearch(network, calibration, precision, where, slots, settings)
+        super().__init__(search, Path(weights), where)

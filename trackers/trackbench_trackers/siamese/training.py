@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trackbench_trackers.inference.int8 import calibrate
 from trackbench_trackers.inference.precision import PreparedLayers, prepare
+from trackbench_trackers.inference.quantisation import calibrate
 from trackbench_trackers.siamese.network import COSINES, EMBEDDING_CHANNELS, SiameseNetwork
 from trackbench_trackers.siamese.recipes import Recipe
 from trackbench_trackers.siamese.released import LOADERS
@@ -200,7 +200,7 @@ def _siamvgg_features(sample: Tensor) -> PreparedLayers:
 def _make_task(recipe: Recipe, inputs: TaskInputs) -> SiameseTask:
     count = max(min(STATISTICS_PAIRS, recipe.pairs) // recipe.batch_size, 1)
     batches = inputs.examples.first_batches(count, recipe.batch_size)
-    return SiameseTask(recipe, [batch[1].to(inputs.device) for batch in batches], inputs.vgg16)
+    return SiameseTask(recipe, [batch[1].to(inputs.device) for batch in batches], inputs.imagenet)
 
 
 TRAINER: Trainer[Recipe, Track] = Trainer(

@@ -1,20 +1,27 @@
-"""`trackbench train siamvgg-rt`."""
+"""`trackbench train siamvgg-rt` and `trackbench train resnet-rt`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from trackbench_trackers.siamvgg_rt.recipes import SIAMVGG_RT
+from trackbench_trackers.siamvgg_rt.recipes import RESNET_RT, SIAMVGG_RT, Recipe
 from trackbench_trackers.training.options import POSITIVE, chosen, training_options
 
 
-@click.command()
-@training_options("checkpoints/siamvgg-rt.safetensors")
-@click.option("--pairs", type=POSITIVE, help="How many to train on.")
-def train(**options: Any) -> None:
-    """Train the box head of siamvgg-rt on VGG-16. Repeat the command to resume."""
-    from trackbench_trackers.siamvgg_rt.training import TRAINER
+def _command(name: str, recipes: Mapping[str, Recipe], backbone: str) -> click.Command:
+    @click.command(name, help=f"Train the box head of {name}. Repeat the command to resume.")
+    @training_options(f"checkpoints/{name}.safetensors", backbone)
+    @click.option("--pairs", type=POSITIVE, help="How many to train on.")
+    def command(**options: Any) -> None:
+        from trackbench_trackers.siamvgg_rt.training import TRAINER
 
-    if options["recipe"] not in SIAMVGG_RT:
-        raise click.UsageError("siamvgg-rt is from no paper; its only recipe is short")
-    TRAINER.train(*chosen(SIAMVGG_RT, **options))
+        if options["recipe"] not in recipes:
+            raise click.UsageError(f"{name} is from no paper; its only recipe is short")
+        TRAINER.train(*chosen(recipes, **options))
+
+    return command
+
+
+train = _command("siamvgg-rt", SIAMVGG_RT, "vgg16")
+resnet_rt = _command("resnet-rt", RESNET_RT, "resnet18")

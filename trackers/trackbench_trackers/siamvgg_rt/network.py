@@ -1,22 +1,66 @@
-"""VGG-16's first four blocks, and a head that finds the exemplar's box in a search crop."""
+"""A frozen backbone, and a head that finds the exemplar's box in a search crop."""
 
 from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from trackbench_trackers.inference.geometry import STRIDE_PX
-from trackbench_trackers.inference.layers import without_batch_norm
+from trackbench_trackers.inference.layers import split_at, without_batch_norm
+from trackbench_trackers.inference.precision import prepare
+from trackbench_trackers.inference.quantisation import Calibration
+from trackbench_trackers.weights import resnet18, vgg16
 from trackbench_trackers.weights.loading import NetworkLoader
-from trackbench_trackers.weights.vgg16 import vgg_blocks
 
-SKIP_FROM = "conv8"  # Its input, the pooled conv7, joins conv10's output.
-CHANNELS = 256 + 512
 MATCHED_CHANNELS, APPEARANCE_CHANNELS, TOWER_CHANNELS, FILTER_CHANNELS = 128, 46, 96, 128
 GRID = 7
 GRID_CONTEXT = 1.15
 DILATIONS = (1, 2, 3, 2, 1)
+TOWER = "tower."  # begins the names of the tower's int8 ranges
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """An ImageNet network whose maps have a stride of 8.
+
+    Attributes:
+        find: Returns the file of its ImageNet weights, given the user's if there is one.
+        fill: Puts that file's weights into the layers.
+        skip_from: The layer whose input joins the output.
+        channels: Of that input, and of the output.
+    """
+
+    name: str
+    build: Callable[[], nn.Sequential]
+    find: Callable[[Path | None], Path]
+    fill: Callable[[nn.Sequential, Path], None]
+    skip_from: str
+    channels: tuple[int, int]
+
+
+BACKBONES = {
+    "siamvgg-rt": Backbone(
+        "VGG-16",
+        partial(vgg16.vgg_blocks, 4, padded=True),
+        vgg16.find_vgg16,
+        vgg16.start_from_imagenet,
+        skip_from="conv8",
+        channels=(256, 512),
+    ),
+    "resnet-rt": Backbone(
+        "ResNet-18",
+        resnet18.resnet_layers,
+        resnet18.find_resnet18,
+        resnet18.start_from_imagenet,
+        skip_from="layer3_0",
+        channels=(128, 256),
+    ),
+}
 
 
 def cell_centres(side: int, device: torch.device) -> Tensor:
@@ -42,10 +86,10 @@ class BoxHead(nn.Module):
     The points are spread over the box whatever its shape, so each always means the same part of it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
         width = MATCHED_CHANNELS + APPEARANCE_CHANNELS
-        self.project = nn.Sequential(nn.Conv2d(CHANNELS, width, 1), nn.BatchNorm2d(width))
+        self.project = nn.Sequential(nn.Conv2d(channels, width, 1), nn.BatchNorm2d(width))
         layers: OrderedDict[str, nn.Module] = OrderedDict()
         channels = GRID**2 + APPEARANCE_CHANNELS + 1
         for number, dilation in enumerate(DILATIONS, start=1):
@@ -58,15 +102,15 @@ class BoxHead(nn.Module):
         nn.init.normal_(self.output.weight, std=0.01)
         self.output.bias = nn.Parameter(torch.tensor([-3.0, 1, 1, 1, 1]))
 
-    def template(self, projected: Tensor, sizes_px: Tensor) -> Tensor:
+    def template(self, projected: Tensor, sizes_px: Tensor, at=0) -> Tensor:
         """Sample unit vectors at the points of centred boxes of `sizes_px` (n, 2); (n, 49, 128)."""
         line = torch.linspace(-GRID_CONTEXT, GRID_CONTEXT, GRID, device=projected.device)
         grid = torch.stack(torch.meshgrid(line, line, indexing="xy"), dim=-1)
-        extents = sizes_px[:, None, None] / (projected.shape[-1] * STRIDE_PX)
+        side = projected.shape[-1]
+        extents, outermost = sizes_px[:, None, None] / (side * STRIDE_PX), 1 - 1 / side
         points = functional.grid_sample(
             projected[:, :MATCHED_CHANNELS].float(),
-            grid * extents,
-            padding_mode="border",
+            (grid * extents + at).clamp(-outermost, outermost),
             align_corners=False,
         )
         return functional.normalize(points.flatten(2).mT, dim=2)
@@ -75,6 +119,10 @@ class BoxHead(nn.Module):
         self, template: Tensor, sizes_px: Tensor, projected: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Return each cell's logit (n, side, side) and its box's corners (n, 4, side, side)."""
+        return self.read(self.tower(self.compare(template, sizes_px, projected)))
+
+    def compare(self, template: Tensor, sizes_px: Tensor, projected: Tensor) -> Tensor:
+        """Return the tower's input: each cell's cosines, its appearance, and the aspect ratio."""
         count, _, side, _ = projected.shape
         cells = projected.flatten(2).mT
         similarity = functional.normalize(cells[..., :MATCHED_CHANNELS], dim=2) @ template.mT.to(
@@ -84,10 +132,31 @@ class BoxHead(nn.Module):
         inputs = torch.cat(
             [3 * similarity, cells[..., MATCHED_CHANNELS:].relu(), aspect.to(cells.dtype)], 2
         )
-        hidden = self.tower(inputs.view(count, side, side, -1).permute(0, 3, 1, 2))
+        return inputs.view(count, side, side, -1).permute(0, 3, 1, 2)
+
+    def fast_tower(
+        self, calibration: Calibration, precision: str, shape: tuple[int, int, int]
+    ) -> Callable[[Tensor], Tensor]:
+        """Return the frozen tower, in int8 if the backbone is and the weights have its ranges.
+
+        The first convolution stays in float32, since cosines can be negative. `shape` is the
+        number of maps, and their height and width.
+        """
+        ranges = {k.removeprefix(TOWER): v for k, v in calibration.items() if k.startswith(TOWER)}
+        if precision != "int8" or not ranges:
+            return self.tower
+        (count, *sides), (first, rest) = shape, split_at(self.tower, "conv2")
+        on_integers = prepare(
+            rest, ranges, "int8", torch.device("cpu"), (count, TOWER_CHANNELS, *sides)
+        )
+        return lambda compared: on_integers(first(compared))
+
+    def read(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """Turn the tower's output into what `forward` returns."""
         with torch.autocast(hidden.device.type, enabled=False):  # 16 bits are too few for an edge.
             outputs = self.output(hidden.float())
-        distances, centres = outputs[:, 1:].exp() * STRIDE_PX, cell_centres(side, outputs.device)
+        distances = outputs[:, 1:].exp() * STRIDE_PX
+        centres = cell_centres(outputs.shape[-1], outputs.device)
         return outputs[:, 0], torch.cat(
             [centres - distances[:, :2], centres + distances[:, 2:]], dim=1
         )
@@ -96,11 +165,12 @@ class BoxHead(nn.Module):
 class RealTimeNetwork(nn.Module):
     """The backbone, the box head, and `reduce`, which makes the online filter's features."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self.backbone = vgg_blocks(4, padded=True)
-        self.head = BoxHead()
-        self.reduce = nn.Conv2d(CHANNELS, FILTER_CHANNELS, 1).requires_grad_(False)
+        channels = sum(BACKBONES[name].channels)
+        self.backbone = BACKBONES[name].build()
+        self.head = BoxHead(channels)
+        self.reduce = nn.Conv2d(channels, FILTER_CHANNELS, 1).requires_grad_(False)
 
     def freeze(self) -> None:
         """Fold the head's batch norms into its convolutions, and stop all learning."""
@@ -111,4 +181,4 @@ class RealTimeNetwork(nn.Module):
         self.requires_grad_(False)
 
 
-LOADER = NetworkLoader("siamvgg-rt", RealTimeNetwork)
+LOADERS = {name: NetworkLoader(name, partial(RealTimeNetwork, name)) for name in BACKBONES}

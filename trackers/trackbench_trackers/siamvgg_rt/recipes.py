@@ -1,10 +1,10 @@
-"""Everything that decides the weights of `siamvgg-rt`, given the data and the seed."""
+"""What decides the weights of `siamvgg-rt` and `resnet-rt`, given the data and the seed."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from trackbench_trackers.training.pair_settings import PairSettings
+from trackbench_trackers.training.pair_settings import HardPairSettings, PairSettings
 
 # A square target spans 44 pixels, about what it has in a benchmark video. With padded
 # convolutions, that gives a larger map than SiamVGG's for a fifth of the arithmetic.
@@ -15,6 +15,7 @@ EXEMPLAR_PX, SEARCH_PX = 88, 176
 class Recipe:
     """A way to train. `mix` says how often each source is drawn from."""
 
+    network: str
     mix: Mapping[str, float]
     pairs: int
     learning_rate: float
@@ -26,7 +27,7 @@ class Recipe:
         return math.ceil(self.pairs / self.batch_size)
 
 
-PAIR_SETTINGS = PairSettings(
+PAIR_SETTINGS = HardPairSettings(
     EXEMPLAR_PX,
     SEARCH_PX,
     max_gap=60,
@@ -37,4 +38,6 @@ PAIR_SETTINGS = PairSettings(
     is_deformed=True,
     part_share=0.3,
 )
-SIAMVGG_RT = {"short": Recipe({"davis2016": 1.0, "duts": 3.0}, 40_000, 0.01, PAIR_SETTINGS)}
+SMALL_SETS = {"davis2016": 1.0, "duts": 3.0}
+SIAMVGG_RT = {"short": Recipe("siamvgg-rt", SMALL_SETS, 40_000, 0.01, PAIR_SETTINGS)}
+RESNET_RT = {"short": Recipe("resnet-rt", SMALL_SETS, 64_000, 0.01, PAIR_SETTINGS)}

@@ -1,7 +1,9 @@
-"""The tracking loop of `siamvgg-rt`."""
+"""The tracking loop of `siamvgg-rt` and `resnet-rt`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 import torch
@@ -12,15 +14,16 @@ from trackbench import Box, Image
 from trackbench_trackers.inference.crops import crop, mean_colour
 from trackbench_trackers.inference.geometry import STRIDE_PX, exemplar_side
 from trackbench_trackers.inference.layers import as_batch
-from trackbench_trackers.inference.precision import choose_device, prepare
+from trackbench_trackers.inference.precision import choose_device, prepare, wait_for, without_tf32
 from trackbench_trackers.inference.search_crops import CropSearch
 from trackbench_trackers.siamese.target import TargetState, check_range, warm_up
+from trackbench_trackers.siamvgg_rt import priors
 from trackbench_trackers.siamvgg_rt.filters import KERNEL, OnlineFilters
 from trackbench_trackers.siamvgg_rt.network import (
+    BACKBONES,
     GRID,
-    LOADER,
+    LOADERS,
     MATCHED_CHANNELS,
-    SKIP_FROM,
     cell_centres,
 )
 from trackbench_trackers.siamvgg_rt.recipes import EXEMPLAR_PX, SEARCH_PX
@@ -29,188 +32,210 @@ from trackbench_trackers.weights.checkpoint import SHIPPED
 SIDE = SEARCH_PX // STRIDE_PX
 # The first frame is also learnt mirrored and turned: the sign of the crop's width, and degrees.
 FIRST_AUGMENTATIONS = ((1, 0), (-1, 0), (1, 25), (1, -25))
-LABEL_PX = 9.0
 MOVE_CONFIDENCE = 0.125
 LEARN_CONFIDENCE = 0.25  # It takes this much to resize, too.
-SHAPE_PENALTY = 0.2
-# The head learnt from masks, whose boxes are wider than those that people draw.
 BOX_SHRINK = 0.95
+CORRECTION = 0.0
+TEMPLATE_MIX = 0.0
+TEMPLATE_RATE = 0.1
+ASPECT_PULL = 0.0
 SMALLEST_PX = 8
 
 
-def gaussian_labels(cells: Tensor, centres: Tensor) -> Tensor:
-    """Return the scores that the filter should give: a Gaussian of `LABEL_PX` on the target.
+class Answer(TypedDict):
+    """A box, and a confidence from 0 to 1."""
 
-    Args:
-        cells: x and y of each cell, in the crop's pixels; (cells, 2).
-        centres: x and y of the target in each crop; (n, 2).
+    region: Box
+    confidence: float
 
-    Returns:
-        Labels from 0 to 1; (n, cells).
 
-    >>> gaussian_labels(torch.tensor([[4.0, 4.0], [13.0, 4.0]]), torch.tensor([[4.0, 4.0]]))
-    tensor([[1.0000, 0.6065]])
+@dataclass
+class Target(TargetState):
+    """A target, and the look-alike that was last seen beside it.
+
+    Attributes:
+        look_alike: Its x and y in the frame.
+        likeness: Its score as a share of the target's.
     """
-    return (-(cells - centres[:, None]).square().sum(2) / (2 * LABEL_PX**2)).exp()
+
+    look_alike: NDArray[np.float64] = field(default_factory=lambda: np.zeros(2))
+    likeness: float = 0.0
+
+    @property
+    def zoom(self) -> float:
+        """The frame's pixels per pixel of a crop."""
+        return exemplar_side(*self.size) / EXEMPLAR_PX
 
 
-def jump_penalty(cells: Tensor, weight: float) -> Tensor:
-    """Return what multiplies each cell's score: a Hann window, blended with a flat one.
-
-    Args:
-        cells: x and y of each cell, in the crop's pixels; (cells, 2).
-        weight: The Hann window's share.
-
-    Returns:
-        1 in the crop's middle, and 1 − `weight` at its edge; (cells,).
-
-    >>> jump_penalty(torch.tensor([[88.0, 88.0], [44.0, 88.0], [0.0, 88.0]]), 0.4)
-    tensor([1.0000, 0.8000, 0.6000])
-    """
-    hann = torch.cos((cells / SEARCH_PX - 0.5) * torch.pi).square().prod(1)
-    return 1 - weight + weight * hann
-
-
-def shape_penalty(sizes: Tensor, expected: Tensor) -> Tensor:
-    """Return what multiplies a box's score, so that sudden changes of size count against it.
-
-    Args:
-        sizes: Width and height of each cell's box; (n, cells, 2).
-        expected: Those of the target so far; (n, 2).
-
-    Returns:
-        exp(−`SHAPE_PENALTY` · (|log of the widths' ratio| + |log of the heights'|)); (n, cells).
-
-    >>> shape_penalty(torch.tensor([[[40.0, 20.0], [80.0, 10.0]]]), torch.tensor([[40.0, 20.0]]))
-    tensor([[1.0000, 0.7579]])
-    """
-    change = (sizes / expected[:, None]).log().abs().sum(2)
-    return (-SHAPE_PENALTY * change).exp()
-
-
-def _search_side(target: TargetState) -> float:
-    """Return the side of the search crop, in the frame's pixels."""
-    return exemplar_side(*target.size) * SEARCH_PX / EXEMPLAR_PX
-
-
-class SiamVGGRealTime:
+class RealTimeTracker:
     """Tracks with a head that proposes a box in every cell, and an online filter to help choose.
 
     It follows a target in each of `slots` videos. The numbered steps are those of one frame.
     """
 
     deterministic = True
+    network: str
 
+    @without_tf32()
     def __init__(
         self,
-        weights: str | Path = SHIPPED / "siamvgg-rt.safetensors",
+        weights: str | Path | None = None,
         precision: str = "auto",
         device: str = "auto",
         filter_weight: float = 0.6,
         window_weight: float = 0.4,
         size_rate: float = 0.5,
         slots: int = 1,
+        look_alike_weight: float = 0.0,
     ) -> None:
         check_range("filter_weight", filter_weight, 0, 1)
         check_range("window_weight", window_weight, 0, 1)
         check_range("size_rate", size_rate, 0, 1)
+        check_range("look_alike_weight", look_alike_weight, 0, 1)
         self._filter_weight, self._size_rate = filter_weight, size_rate
-        network, calibration = LOADER.load(Path(weights))
+        self._look_alike_weight = look_alike_weight
+        name, path = (
+            self.network,
+            SHIPPED / f"{self.network}.safetensors" if weights is None else Path(weights),
+        )
+        network, calibration = LOADERS[name].load(path)
         network.freeze()
         self.device = where = choose_device(device)
-        shape = (slots, 3, SEARCH_PX, SEARCH_PX)
-        self._embed = prepare(network.backbone, calibration, precision, where, shape, SKIP_FROM)
+        shape, skip_from = (slots, 3, SEARCH_PX, SEARCH_PX), BACKBONES[name].skip_from
+        self._embed = prepare(network.backbone, calibration, precision, where, shape, skip_from)
         self._head, self._reduce = network.head.to(where), network.reduce.to(where)
         self.precision = self._embed.precision
+        self._tower = self._head.fast_tower(calibration, self.precision, (slots, SIDE, SIDE))
         self.resolved_settings = {"device": where.type, "precision": self.precision}
-        self.source_files = [Path(weights).absolute()]
+        self.source_files = [path.absolute()]
 
         self._cells = cell_centres(SIDE, where).flatten(1).T
-        self._window = jump_penalty(self._cells, window_weight)
-        self._targets: dict[int, TargetState] = {}
+        self._window = priors.jump_penalty(self._cells, window_weight)
+        self._targets: dict[int, Target] = {}
         self._templates = torch.zeros(slots, GRID**2, MATCHED_CHANNELS, device=where)
-        self._first_sizes, self._sizes = torch.ones(2, slots, 2, device=where)  # in a crop
+        self._recent = self._templates.clone()
+        self._first_sizes = torch.ones(slots, 2, device=where)  # in a crop
+        self._corrections = torch.ones(slots, 2, device=where)
+        # The target's size in the next crop, and the look-alike's place and penalty.
+        self._expected = torch.ones(slots, 5, device=where)
         self._filters = OnlineFilters(slots, SIDE, where)
+        self._confident: set[int] = set()
         self._search = CropSearch(self._find_boxes, slots, 1, SEARCH_PX, where)
         warm_up(self, SEARCH_PX)
 
     @torch.inference_mode()
+    @without_tf32()
     def init(self, image: Image, box: Box, slot: int = 0) -> None:
         """Take the head's template from the first frame, and learn the filter on it."""
-        target = self._targets[slot] = TargetState.starting_at(box)
-        (x, y), side, fill = target.centre, exemplar_side(*target.size), mean_colour(image)
+        target = self._targets[slot] = Target.starting_at(box)
+        (x, y), side, fill = target.centre, target.zoom * EXEMPLAR_PX, mean_colour(image)
         exemplar = as_batch(crop(image, (x, y), (side, side), EXEMPLAR_PX, fill)[None])
-        size = torch.tensor(target.size * EXEMPLAR_PX / side, dtype=torch.float32).to(self.device)
-        self._first_sizes[slot] = self._sizes[slot] = size
+        size = torch.tensor(target.size / target.zoom, dtype=torch.float32).to(self.device)
+        self._first_sizes[slot] = size
         projected = self._head.project(self._embed(exemplar))
-        self._templates[slot] = self._head.template(projected, size[None])[0]
+        self._recent[slot] = self._templates[slot] = self._head.template(projected, size[None])[0]
 
-        side = _search_side(target)
+        side = target.zoom * SEARCH_PX
         crops = [
             crop(image, (x, y), (sign * side, side), SEARCH_PX, fill, degrees)
             for sign, degrees in FIRST_AUGMENTATIONS
         ]
-        maps = self._filter_features(self._embed(as_batch(np.stack(crops))))
-        middle = size.new_full((1, 2), SEARCH_PX / 2)
-        self._filters.start(slot, maps, gaussian_labels(self._cells, middle))
+        features = self._embed(as_batch(np.stack(crops)))
+        labels = priors.gaussian_labels(self._cells, size.new_full((1, 2), SEARCH_PX / 2))
+        self._filters.start(slot, self._filter_features(features), labels)
+        _, boxes = self._propose(self._templates[slot, None], size[None], features[:1])
+        found = (labels @ boxes[0, :, 2:])[0] / labels.sum()
+        self._corrections[slot] = BOX_SHRINK * (size / found).clamp(0.7, 1.4) ** CORRECTION
+        self._confident.discard(slot)
+        wait_for(self.device)
 
-    def update(self, image: Image) -> Box:
-        """Return the target's box in the next frame."""
+    def update(self, image: Image) -> Answer:
+        """Return the target's box in the next frame, with a confidence."""
         return self.update_slots({0: image})[0]
 
     @torch.inference_mode()
-    def update_slots(self, images: Mapping[int, Image]) -> dict[int, Box]:
-        """Return the box in the next frame of each of these slots."""
-        # 1. Crop around the last position.
+    @without_tf32()
+    def update_slots(self, images: Mapping[int, Image]) -> dict[int, Answer]:
+        """Return the box in the next frame of each of these slots, with a confidence."""
+        # 1. Let the filters learn from the last frames that were confident. Doing that first
+        # leaves no work queued on a GPU when the call returns.
+        self._filters.accept(sorted(self._confident))
+        self._confident.clear()
+
+        # 2. Crop around the last position.
         for slot, image in images.items():
             target = self._targets[slot]
-            self._search.load(slot, image, target.centre.tolist(), [_search_side(target)])
+            self._search.load(slot, image, target.centre.tolist(), [target.zoom * SEARCH_PX])
+            beside = (target.look_alike - target.centre) / target.zoom + SEARCH_PX / 2
+            penalty = self._look_alike_weight * target.likeness
+            expected = np.array([*target.size / target.zoom, *beside, penalty], dtype=np.float32)
+            self._expected[slot].copy_(torch.from_numpy(expected), non_blocking=True)
 
-        # 2 to 5 are `_find_boxes`, which runs on the device for all slots at once.
+        # 3 to 6 are `_find_boxes`, which runs on the device for all slots at once.
         found = self._search.run()
+        return {slot: self._move(slot, found[slot], image) for slot, image in images.items()}
 
-        # 6. Move if there is some confidence, and resize if there is more.
-        confident = []
-        for slot, image in images.items():
-            centre, size, (confidence,) = np.split(found[slot], [2, 4])
-            target, frame = self._targets[slot], image.shape[1::-1]
-            zoom = _search_side(target) / SEARCH_PX
-            if confidence > MOVE_CONFIDENCE:
-                target.centre = np.clip(target.centre + (centre - SEARCH_PX / 2) * zoom, 0, frame)
-            if confidence > LEARN_CONFIDENCE:
-                growth = (size * zoom / target.size) ** (self._size_rate * min(confidence, 1))
-                smallest = np.minimum(SMALLEST_PX, target.first_size)
-                largest = np.maximum(frame, target.first_size)
-                target.size = np.clip(target.size * growth, smallest, largest)
-                confident.append(slot)
-            expected = target.size * SEARCH_PX / _search_side(target)
-            self._sizes[slot].copy_(torch.from_numpy(expected), non_blocking=True)
+    def _move(self, slot: int, found: NDArray[np.float64], image: Image) -> Answer:
+        # 7. Move if there is some confidence, and resize if there is more.
+        centre, size, (score,), look_alike, (its_score,) = np.split(found, [2, 4, 5, 7])
+        target, frame = self._targets[slot], image.shape[1::-1]
+        confidence, zoom = min(float(score), 1.0), target.zoom
+        if confidence > MOVE_CONFIDENCE:
+            target.look_alike = target.centre + (look_alike - SEARCH_PX / 2) * zoom
+            target.likeness = min(its_score / score, 1)
+            target.centre = np.clip(target.centre + (centre - SEARCH_PX / 2) * zoom, 0, frame)
+        if confidence > LEARN_CONFIDENCE:
+            if TEMPLATE_MIX and confidence > 0.4:
+                self._recent[slot].lerp_(
+                    self._head.template(
+                        self._projected,
+                        torch.tensor(size[None]).float(),
+                        torch.tensor(centre[None] * 2 / SEARCH_PX - 1).float(),
+                    )[0],
+                    TEMPLATE_RATE,
+                )
+            a = np.log(size / target.first_size)
+            size = size * np.exp(-ASPECT_PULL * (a - a.mean()))
+            growth = (size * zoom / target.size) ** (self._size_rate * confidence)
+            smallest = np.minimum(SMALLEST_PX, target.first_size)
+            largest = np.maximum(frame, target.first_size)
+            target.size = np.clip(target.size * growth, smallest, largest)
+            self._confident.add(slot)
+        return {"region": target.box, "confidence": confidence}
 
-        # 7. Let the filters learn from the confident frames.
-        self._filters.accept(confident)
-        return {slot: self._targets[slot].box for slot in images}
-
+    @without_tf32()
     def _find_boxes(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each box's centre, size and confidence in its crop (slots, 5), and the maps."""
-        # 2. The head proposes a score and a box in every cell.
+        """Return what `_move` reads for each slot, in its crop's pixels (slots, 8), and the maps."""
+        # 3. The head proposes a score and a box in every cell.
         features = self._embed(crops)
-        projected = self._head.project(features)
-        logits, corners = self._head(self._templates, self._first_sizes, projected)
-        head_scores = logits.flatten(1).sigmoid()
-        near, far = corners.flatten(2).mT.chunk(2, dim=2)
-        boxes = torch.cat([(near + far) / 2, BOX_SHRINK * (far - near)], dim=2)
-        # 3. The filter scores every cell too.
+        templates = torch.nn.functional.normalize(
+            self._templates.lerp(self._recent, TEMPLATE_MIX), dim=2
+        )
+        head_scores, boxes = self._propose(templates, self._first_sizes, features)
+        boxes[..., 2:] *= self._corrections[:, None]
+        # 4. The filter scores every cell too.
         maps = self._filter_features(features)
         filter_scores = self._filters.scores(maps[:, None], self._filters.weights)[:, 0]
         scores = head_scores.lerp(filter_scores.clamp(min=0), self._filter_weight)
-        # 4. Take the best cell, with penalties for a change of shape and for a long jump.
-        best = (scores * shape_penalty(boxes[..., 2:], self._sizes) * self._window).argmax(1)
-        # 5. Average the boxes of the cells around it, and hold the frame for learning.
-        weights = gaussian_labels(self._cells, self._cells[best]) * scores.square() + 1e-20
+        # 5. Take the best cell, with penalties for a change of shape, a long jump and a look-alike.
+        sizes, look_alikes = self._expected.split([2, 3], dim=1)
+        prior = priors.shape_penalty(boxes[..., 2:], sizes) * self._window
+        best = (scores * prior * priors.look_alike_penalty(self._cells, look_alikes)).argmax(1)
+        # 6. Average the boxes of the cells around it, and hold the frame for learning.
+        weights = priors.gaussian_labels(self._cells, self._cells[best]) * scores.square() + 1e-20
         box = (weights[..., None] * boxes).sum(1) / weights.sum(1, keepdim=True)
-        self._filters.hold(maps, gaussian_labels(self._cells, box[:, :2]))
+        self._filters.hold(maps, priors.gaussian_labels(self._cells, box[:, :2]))
+        elsewhere = priors.best_elsewhere(self._cells, scores, box[:, :2])
         score_maps = torch.stack([head_scores, filter_scores], dim=1).unflatten(2, (SIDE, SIDE))
-        return torch.cat([box, scores.gather(1, best[:, None])], dim=1), score_maps
+        return torch.cat([box, scores.gather(1, best[:, None]), elsewhere], dim=1), score_maps
+
+    def _propose(self, templates: Tensor, sizes: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the head's score (n, cells), and its box's centre and size (n, cells, 4)."""
+        self._projected = self._head.project(features)
+        compared = self._head.compare(templates, sizes, self._projected)
+        logits, corners = self._head.read(self._tower(compared))
+        near, far = corners.flatten(2).mT.chunk(2, dim=2)
+        return logits.flatten(1).sigmoid(), torch.cat([(near + far) / 2, far - near], dim=2)
 
     def _filter_features(self, features: Tensor) -> Tensor:
         """Return (n, cells, channels), scaled so that an average filter window has length one."""
@@ -221,3 +246,15 @@ class SiamVGGRealTime:
     def score_maps(self) -> NDArray[np.float32]:
         """The head's and the filter's scores for the first slot's last frame; (2, side, side)."""
         return self._search.score_maps
+
+
+class SiamVGGRealTime(RealTimeTracker):
+    """A box head and an online filter on VGG-16."""
+
+    network = "siamvgg-rt"
+
+
+class ResNetRealTime(RealTimeTracker):
+    """A box head and an online filter on ResNet-18, for real time on any CPU."""
+
+    network = "resnet-rt"

@@ -1,14 +1,15 @@
-"""Train the box head of `siamvgg-rt`. The backbone stays as ImageNet left it."""
+"""Train the box head of `siamvgg-rt` or `resnet-rt`. The backbone stays as ImageNet left it."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trackbench_trackers.inference.int8 import calibrate
 from trackbench_trackers.inference.precision import prepare
+from trackbench_trackers.inference.quantisation import Calibration, calibrate
 from trackbench_trackers.siamvgg_rt.network import (
+    BACKBONES,
     FILTER_CHANNELS,
-    SKIP_FROM,
+    TOWER,
     RealTimeNetwork,
     cell_centres,
 )
@@ -22,7 +23,6 @@ from trackbench_trackers.training.sources.mix import read_tracks
 from trackbench_trackers.training.sources.track import Track
 from trackbench_trackers.training.trainer import TaskInputs, Trainer
 from trackbench_trackers.weights.checkpoint import Checkpoint
-from trackbench_trackers.weights.vgg16 import find_vgg16, start_from_imagenet
 
 STATISTICS_BATCHES = 8
 LABEL_SPREAD = 0.17  # of the box's side
@@ -107,26 +107,27 @@ def overlap_loss(found: Tensor, labels: Tensor) -> Tensor:
 
 
 class BoxTask(Task):
-    """The network of `siamvgg-rt` with its loss: a score and a box in every cell."""
+    """A real-time network with its loss: a score and a box in every cell."""
 
     def __init__(self, recipe: Recipe, inputs: TaskInputs) -> None:
         super().__init__()
         count = min(STATISTICS_BATCHES, recipe.steps)
         batches = inputs.examples.first_batches(count, recipe.batch_size)
         searches = [batch[1].to(inputs.device) for batch in batches]
-        self.recipe, self.network = recipe, RealTimeNetwork()
-        self.starting_weights["VGG-16"] = find_vgg16(inputs.vgg16)
-        start_from_imagenet(self.network.backbone, self.starting_weights["VGG-16"])
+        self.recipe, self.network = recipe, RealTimeNetwork(recipe.network)
+        self._sample, kind = batches, BACKBONES[recipe.network]
+        self.starting_weights[kind.name] = kind.find(inputs.imagenet)
+        kind.fill(self.network.backbone, self.starting_weights[kind.name])
         backbone = self.network.to(inputs.device).backbone.requires_grad_(False)
         self._calibration, _ = calibrate(backbone, searches)
         self._embed = prepare(
-            backbone, self._calibration, "auto", inputs.device, searches[0].shape, SKIP_FROM
+            backbone, self._calibration, "auto", inputs.device, searches[0].shape, kind.skip_from
         )
         self.frozen_precision = self._embed.precision
 
         maps = torch.cat([self._embed(batch) for batch in searches])
-        # conv7's values are far larger than conv10's, so each is scaled to a mean square of 1.
-        parts = maps.split([256, 512], 1)
+        # One layer's values can be far larger than the other's, so each gets a mean square of 1.
+        parts = maps.split(list(kind.channels), 1)
         gains = [part.square().mean().rsqrt().expand(part.shape[1]) for part in parts]
         self._gains = torch.cat(gains)[:, None, None]
         components = principal_components(maps * self._gains, FILTER_CHANNELS, 0.25)
@@ -156,13 +157,11 @@ class BoxTask(Task):
 
     def _project(self, *batches: Tensor) -> list[Tensor]:
         """Project crops of several sizes in one pass, so that the batch norm sees them all."""
-        maps = [self._embed(images) * self._gains for images in batches]
-        cells = torch.cat([one.flatten(2) for one in maps], 2)[..., None]
-        parts = self.network.head.project(cells).split([one[0, 0].numel() for one in maps], 2)
-        return [
-            part.reshape(len(one), -1, *one.shape[2:])
-            for part, one in zip(parts, maps, strict=True)
-        ]
+        maps = [(self._embed(images) * self._gains).permute(0, 2, 3, 1) for images in batches]
+        cells = torch.cat([one.flatten(1, 2) for one in maps], 1)[:, :, None].permute(0, 3, 1, 2)
+        projected = self.network.head.project(cells).flatten(2)
+        parts = projected.split([one.shape[1] ** 2 for one in maps], 2)
+        return [part.unflatten(2, one.shape[1:3]) for part, one in zip(parts, maps, strict=True)]
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         head, rate = self.network.head, self.recipe.learning_rate
@@ -172,12 +171,23 @@ class BoxTask(Task):
     def rate_factor(self, progress: float) -> float:
         return hold_then_decay(progress)
 
+    @torch.no_grad()
     def checkpoint(self) -> Checkpoint:
         """Return the network, with the gains folded into the layers that read the backbone."""
         tensors = dict(self.network.state_dict())
         for name in ("head.project.0.weight", "reduce.weight"):
             tensors[name] = tensors[name] * self._gains
-        return Checkpoint("siamvgg-rt", {}, tensors, self._calibration)
+        calibration = self._calibration | self._tower_calibration()
+        return Checkpoint(self.recipe.network, {}, tensors, calibration)
+
+    def _tower_calibration(self) -> Calibration:
+        head, inputs = self.network.head.eval(), []
+        for batch in self._sample:
+            exemplars, searches, boxes, _ = (part.to(self._gains.device) for part in batch)
+            exemplar, search = self._project(exemplars, searches)
+            inputs.append(head.compare(head.template(exemplar, boxes[:, 2:]), boxes[:, 2:], search))
+        calibration, _ = calibrate(head.tower, inputs)
+        return {TOWER + name: value for name, value in calibration.items()}
 
 
 TRAINER: Trainer[Recipe, Track] = Trainer(

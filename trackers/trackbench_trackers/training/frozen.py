@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from trackbench_trackers.inference import int8
 from trackbench_trackers.inference.layers import split_at
 from trackbench_trackers.inference.precision import PreparedLayers, prepare
+from trackbench_trackers.inference.quantisation import calibrate
 
 
 def frozen(layers: nn.Sequential, images: Sequence[Tensor]) -> PreparedLayers:
@@ -15,7 +15,7 @@ def frozen(layers: nn.Sequential, images: Sequence[Tensor]) -> PreparedLayers:
 
     `images` are sample batches on the device to train on, each (n, 3, height, width).
     """
-    calibration, _ = int8.calibrate(layers.requires_grad_(False), images)
+    calibration, _ = calibrate(layers.requires_grad_(False), images)
     return prepare(layers, calibration, "auto", images[0].device, images[0].shape)
 
 
@@ -45,11 +45,12 @@ def principal_components(maps: Tensor, count: int, whitening: float) -> dict[str
         The convolution's `weight` (count, channels, 1, 1) and `bias` (count,).
 
     >>> maps = torch.tensor([[[[-3.0, 3.0]], [[-4.0, 4.0]]]])
-    >>> principal_components(maps, 1, whitening=0)["weight"].abs().flatten().float()
+    >>> principal_components(maps, 1, whitening=0)["weight"].abs().flatten()
     tensor([0.6000, 0.8000])
     """
-    cells = maps.transpose(0, 1).flatten(1).double()
+    cells = maps.transpose(0, 1).flatten(1).cpu().double()  # Apple's GPUs have no float64.
     variances, components = torch.linalg.eigh(torch.cov(cells))
     spread = (variances[-count:] / variances[-count:].mean()).clamp(min=1e-6)
     weight = (components[:, -count:] * spread**-whitening).T
-    return {"weight": weight[..., None, None], "bias": -weight @ cells.mean(1)}
+    bias = -weight @ cells.mean(1)
+    return {"weight": weight[..., None, None].to(maps), "bias": bias.to(maps)}

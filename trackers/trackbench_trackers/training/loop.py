@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader, Dataset
 
 from trackbench import TrackbenchError
-from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_precision
+from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_precision, without_tf32
 from trackbench_trackers.weights.checkpoint import Checkpoint
 
 TRAINING_STREAM, STATISTICS_STREAM, VALIDATION_STREAM = range(3)
@@ -27,11 +28,14 @@ class Task(nn.Module, ABC):
 
     Attributes:
         gradient_limit: The norm to which gradients are clipped, if they are.
+        examples_at_once: Into how large parts a batch is split, if it is. Their gradients are
+            added up, which saves memory. The loss must then be a mean over the examples.
         starting_weights: The files that the network starts from or imitates, by name.
         frozen_precision: The number format of the layers that do not learn, if there are any.
     """
 
     gradient_limit: float | None = None
+    examples_at_once: int | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -100,8 +104,11 @@ class Training:
         self._scaler = torch.GradScaler(device.type, enabled=dtype == torch.float16)
         self._optimisers = task.optimisers()
         self._rates = [group["lr"] for group in self._groups()]
-        is_shared = self._processes > 1
-        self._forward = nn.parallel.DistributedDataParallel(task) if is_shared else task
+        self._forward: nn.Module = task
+        self._without_exchange: Callable[[], AbstractContextManager[None]] = nullcontext
+        if self._processes > 1:
+            self._forward = nn.parallel.DistributedDataParallel(task)
+            self._without_exchange = self._forward.no_sync
 
     @property
     def step(self) -> int:
@@ -113,36 +120,60 @@ class Training:
         for step in range(self.step, self.steps):
             yield range(step * size + self._rank, (step + 1) * size, self._processes)
 
+    @without_tf32()
     def advance(self, batch: list[Tensor], seed: int) -> float:
         """Train on a batch and return its loss."""
         torch.manual_seed(hash((seed, self.step, self._rank)))  # for dropout
         for group, rate in zip(self._groups(), self._rates, strict=True):
             group["lr"] = rate * self.task.rate_factor(self.step / self.steps)
         self.task.train().zero_grad()
-        with self._autocast:
-            loss = self._forward(*(part.to(self._device) for part in batch))["loss"]
-        self._scaler.scale(loss).backward()
-        loss = loss.detach() / self._processes
+        loss = self._accumulate_gradients(batch) / self._processes
         if self._processes > 1:
             distributed.all_reduce(loss)
         if not loss.isfinite():
             raise TrackbenchError(f"the loss is {loss} at step {self.step}; lower --learning-rate")
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
-        if self.task.gradient_limit:
-            nn.utils.clip_grad_norm_(self.task.parameters(), self.task.gradient_limit)
-        for optimiser in self._optimisers:
-            self._scaler.step(optimiser)
+        if self._clip_gradients():
+            for optimiser in self._optimisers:
+                self._scaler.step(optimiser)
         self._scaler.update()
         self.losses.append(loss.item())
         return self.losses[-1]
 
+    def _accumulate_gradients(self, batch: list[Tensor]) -> Tensor:
+        """Compute the gradients of a batch, a part at a time, and return its loss."""
+        parts, losses = self._parts(batch), []
+        for part in parts:
+            # Processes exchange their gradients only once, with the last part.
+            with self._without_exchange() if part is not parts[-1] else nullcontext():
+                with self._autocast:
+                    loss = self._forward(*(one.to(self._device) for one in part))["loss"]
+                loss = loss * (len(part[0]) / len(batch[0]))
+                self._scaler.scale(loss).backward()
+            losses.append(loss.detach())
+        return torch.stack(losses).sum()
+
+    def _parts(self, batch: list[Tensor]) -> list[tuple[Tensor, ...]]:
+        size = self.task.examples_at_once or len(batch[0])
+        return list(zip(*(tensor.split(size) for tensor in batch), strict=True))
+
+    def _clip_gradients(self) -> bool:
+        """Clip all gradients by their joint norm, and return whether to take the step."""
+        if not self.task.gradient_limit:
+            return True
+        norm = nn.utils.clip_grad_norm_(self.task.parameters(), self.task.gradient_limit)
+        # An overflow of float16 has now reached every optimiser, and the scaler knows of only one.
+        return not self._scaler.is_enabled() or bool(norm.isfinite())
+
     @torch.no_grad()
+    @without_tf32()
     def validate(self, batches: list[list[Tensor]]) -> dict[str, float]:
         """Record and return the task's means over held-out batches."""
         self.task.eval()
+        parts = [part for batch in batches for part in self._parts(batch)]
         with self._autocast:
-            found = [self.task(*(part.to(self._device) for part in batch)) for batch in batches]
+            found = [self.task(*(one.to(self._device) for one in part)) for part in parts]
         means = {key: float(np.mean([one[key].item() for one in found])) for key in found[0]}
         self.validations[self.step] = means
         return means

@@ -16,7 +16,12 @@ def at_rates(rates: Mapping[nn.Module, float]) -> Groups:
 
 def published_sgd(groups: Groups) -> torch.optim.SGD:
     """Make SGD with the momentum and weight decay that all the papers here use."""
-    return torch.optim.SGD(groups, momentum=0.9, weight_decay=5e-4, fused=True)
+    optimiser = torch.optim.SGD(groups, momentum=0.9, weight_decay=5e-4, fused=True)
+    # The fused step would leave them uninitialised if float16 overflows in the first step.
+    for group in optimiser.param_groups:
+        for weight in group["params"]:
+            optimiser.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+    return optimiser
 
 
 def hold_then_decay(progress: float) -> float:

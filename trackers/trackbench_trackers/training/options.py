@@ -24,7 +24,7 @@ class TrainingOptions:
 
     data: Path
     out: Path
-    vgg16: Path | None = None
+    imagenet: Path | None = None
     seed: int = 0
     device: str = "auto"
     precision: str = "auto"
@@ -49,7 +49,7 @@ def _ratios(
     return ratios
 
 
-def training_options(out: str) -> Callable[[Command], Command]:
+def training_options(out: str, backbone: str = "vgg16") -> Callable[[Command], Command]:
     """Add the options that `chosen` reads. Those without a default override the recipe."""
     return combined(
         click.option(
@@ -71,15 +71,16 @@ def training_options(out: str) -> Callable[[Command], Command]:
         ),
         click.option("--out", type=Path, default=out, show_default=True),
         click.option(
-            "--vgg16",
+            f"--{backbone}",
+            "imagenet",
             type=EXISTING_FILE,
-            help="VGG-16 as safetensors.  [default: download timm/vgg16.tv_in1k]",
+            help=f"ImageNet weights as safetensors.  [default: download timm/{backbone}.tv_in1k]",
         ),
         click.option("--batch-size", type=POSITIVE, help="Over all processes."),
         click.option("--learning-rate", type=click.FloatRange(min=0, min_open=True)),
         click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
         click.option(
-            "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+            "--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N or mps."
         ),
         click.option(
             "--precision",

@@ -30,3 +30,19 @@ class PairSettings:
     is_varied: bool = False
     is_deformed: bool = False
     part_share: float = 0
+
+
+@dataclass(frozen=True)
+class HardPairSettings(PairSettings):
+    """Pairs that only the exemplar can solve, and not a guess at what looks like an object.
+
+    Attributes:
+        look_alike_share: How often the distractor is a neighbour in its source's order of names.
+            Most of DUTS is named by ImageNet class, so that is another object of the same kind.
+        loose_share: How often both boxes are drawn wider, tighter or aside, as people draw them.
+        in_place_share: How often a still's search crop keeps its own background.
+    """
+
+    look_alike_share: float = 0.5
+    loose_share: float = 0.5
+    in_place_share: float = 0.2

@@ -16,11 +16,12 @@ from trackbench_trackers.training.augmentation.paste import (
     enclosing_box,
 )
 from trackbench_trackers.training.augmentation.photometric import ImageQuality
-from trackbench_trackers.training.pair_settings import PairSettings
+from trackbench_trackers.training.pair_settings import HardPairSettings, PairSettings
 from trackbench_trackers.training.sources.mix import Mix, any_of
 from trackbench_trackers.training.sources.track import Track
 
 NO_BLUR = (1, 1)
+NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,11 @@ class PairSampler:
 
     def __call__(self, number: int, rng: Generator) -> tuple[Any, ...]:
         tracks = self.mix.draw_source(rng)
-        track = any_of(tracks, rng)
-        if self.settings.is_varied and track.is_cutout:
-            pair = self._from_still(TrainingObject.of(track, 0), tracks, rng)
+        index = int(rng.integers(len(tracks)))
+        if self.settings.is_varied and tracks[index].is_cutout:
+            pair = self._from_still(index, tracks, rng)
         else:
-            pair = self._from_video(track, rng)
+            pair = self._from_video(tracks[index], rng)
         images = [image for image, _ in pair]
         boxes = np.array([box for _, box in pair], dtype=np.float32)
         if self.settings.is_varied:
@@ -48,18 +49,18 @@ class PairSampler:
         return *(np.ascontiguousarray(image.transpose(2, 0, 1)) for image in images), *boxes
 
     def collage(
-        self, target: TrainingObject, others: Sequence[Track], rng: Generator
+        self,
+        target: TrainingObject,
+        others: Sequence[Track],
+        rng: Generator,
+        distractor: TrainingObject | None = None,
     ) -> tuple[Image, Box]:
         """Paste the target and a distractor on another picture; return that and the target's box.
 
         The distractor keeps a network from simply looking for pasted edges.
         """
         settings = self.settings
-        # A copy of the whole object would hide a target that is only a part of it.
-        if settings.is_deformed and rng.random() < 0.2 and not target.is_part:
-            distractor = target.recoloured()
-        else:
-            distractor = TrainingObject.of(any_of(others, rng), 0)
+        distractor = distractor or self._any_distractor(target, others, rng)
         shift, angle = self._shift(rng), rng.uniform(0, 2 * np.pi)
         distance_px = rng.uniform(40, 80) * settings.exemplar_px / EXEMPLAR_PX
         beside = shift + distance_px * np.array([np.cos(angle), np.sin(angle)])
@@ -73,11 +74,27 @@ class PairSampler:
             image = its_window.pasted(item, image, blur_px if is_blurred else NO_BLUR)
         return image, window.box(target)
 
+    def _any_distractor(
+        self, target: TrainingObject, others: Sequence[Track], rng: Generator
+    ) -> TrainingObject:
+        # A copy of the whole object would hide a target that is only a part of it.
+        if self.settings.is_deformed and rng.random() < 0.2 and not target.is_part:
+            return target.recoloured()
+        return TrainingObject.of(any_of(others, rng), 0)
+
+    def _loosened(self, items: list[TrainingObject], rng: Generator) -> list[TrainingObject]:
+        """Now and then, draw the boxes of an object's views differently, all in the same way."""
+        if isinstance(self.settings, HardPairSettings) and rng.random() < self.settings.loose_share:
+            shift, growth = rng.normal(0, 0.05, 2), np.exp(rng.normal(-0.08, 0.14, 2))
+            return [item.redrawn(shift, growth) for item in items]
+        return items
+
     def _from_video(self, track: Track, rng: Generator) -> list[tuple[Image, Box]]:
         index = int(rng.integers(len(track)))
         gaps = np.abs(track.frame_numbers - track.frame_numbers[index])
         first = TrainingObject.of(track, index)
         second = TrainingObject.of(track, rng.choice(np.flatnonzero(gaps <= self.settings.max_gap)))
+        first, second = self._loosened([first, second], rng)
         windows = (
             self._exemplar_window(first, rng),
             self._search_window(second, self._shift(rng), rng),
@@ -88,16 +105,34 @@ class PairSampler:
         ]
 
     def _from_still(
-        self, target: TrainingObject, others: Sequence[Track], rng: Generator
+        self, index: int, others: Sequence[Track], rng: Generator
     ) -> list[tuple[Image, Box]]:
+        target = TrainingObject.of(others[index], 0)
         if rng.random() < self.settings.part_share:
             target = target.part(rng)
+        (target,) = self._loosened([target], rng)
         window = self._exemplar_window(target, rng)
         if rng.random() < 0.5:
             exemplar = window.in_place(target)
         else:
             exemplar = window.pasted(target, self._background(others, window.size_px, rng), NO_BLUR)
-        return [(exemplar, window.box(target)), self.collage(target, others, rng)]
+        return [(exemplar, window.box(target)), self._still_search(target, index, others, rng)]
+
+    def _still_search(
+        self, target: TrainingObject, index: int, others: Sequence[Track], rng: Generator
+    ) -> tuple[Image, Box]:
+        settings, look_alike = self.settings, None
+        if isinstance(settings, HardPairSettings):
+            if rng.random() < settings.in_place_share:
+                window = self._search_window(target, self._shift(rng), rng)
+                return window.in_place(target), window.box(target)
+            if rng.random() < settings.look_alike_share:
+                look_alike = TrainingObject.of(
+                    others[(index + rng.choice(NEIGHBOURS)) % len(others)], 0
+                )
+                if target.is_part:
+                    look_alike = look_alike.part(rng)
+        return self.collage(target, others, rng, look_alike)
 
     def _shift(self, rng: Generator) -> Any:
         return rng.uniform(-1, 1, 2) * self.settings.shift_px

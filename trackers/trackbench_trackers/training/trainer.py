@@ -18,7 +18,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from torch import Tensor, distributed
 
 from trackbench import TrackbenchError, replacing
-from trackbench_trackers.inference.precision import choose_device
+from trackbench_trackers.inference.precision import choose_device, without_tf32
 from trackbench_trackers.training.leaks import leak_warnings
 from trackbench_trackers.training.loop import (
     STATISTICS_STREAM,
@@ -61,13 +61,13 @@ class TaskInputs:
     Attributes:
         examples: For measuring activations. They are drawn apart from those that are trained on.
         item_count: How many tracks or videos are trained on.
-        vgg16: The user's file of VGG-16, or None to download it.
+        imagenet: The user's file of the ImageNet network to start from, or None to download it.
     """
 
     examples: Examples
     item_count: int
     device: torch.device
-    vgg16: Path | None
+    imagenet: Path | None
 
 
 @dataclass(frozen=True)
@@ -104,8 +104,9 @@ class Trainer(Generic[Recipe, Item]):
             torch.manual_seed(options.seed)
             sampler = self.make_sampler(mix, recipe)
             statistics = Examples(sampler, options.seed, STATISTICS_STREAM)
-            inputs = TaskInputs(statistics, len(mix.everything()), device, options.vgg16)
-            task = self.make_task(recipe, inputs)
+            inputs = TaskInputs(statistics, len(mix.everything()), device, options.imagenet)
+            with without_tf32():
+                task = self.make_task(recipe, inputs)
             training = Training(task, recipe.steps, recipe.batch_size, device, options.precision)
 
             settings = vars(recipe) | {
@@ -128,7 +129,8 @@ class Trainer(Generic[Recipe, Item]):
             _take_steps(training, Examples(sampler, options.seed), validation, options, conditions)
 
             if _is_first_process():
-                checkpoint = replace(task.checkpoint(), recipe=describe(recipe, options.seed))
+                with without_tf32():
+                    checkpoint = replace(task.checkpoint(), recipe=describe(recipe, options.seed))
                 checkpoint.save(options.out, options.bits)
                 options.progress.unlink(missing_ok=True)
                 say(f"Wrote {options.out}")

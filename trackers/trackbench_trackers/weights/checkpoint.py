@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from trackbench import TrackbenchError, replacing
-from trackbench_trackers.inference.int8 import Calibration, quantise
+from trackbench_trackers.inference.quantisation import Calibration, quantise
 
 SHIPPED = Path(__file__).parent
 FORMAT = "trackbench-2"

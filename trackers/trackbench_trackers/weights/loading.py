@@ -1,6 +1,8 @@
 """Build networks from weight files, ours or other people's, without running code in them."""
 
+import io
 import pickle
+import pickletools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +13,15 @@ import torch
 from torch import Tensor, nn
 
 from trackbench import TrackbenchError
-from trackbench_trackers.inference.int8 import Calibration
+from trackbench_trackers.inference.quantisation import Calibration
 from trackbench_trackers.weights.checkpoint import Checkpoint, load_checkpoint
 
 Network = TypeVar("Network", bound=nn.Module)
 
 MALFORMED = (OSError, EOFError, IndexError, TypeError, ValueError, RuntimeError, AttributeError)
+# Before torch 1.6, a file was five pickles and then the tensors' data. The first is a constant.
+OLD_FORMAT_START = pickle.dumps(torch.serialization.MAGIC_NUMBER, protocol=2)
+OLD_FORMAT_PICKLES = 5
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,26 @@ class NetworkLoader(Generic[Network]):
 
 def read_pytorch(path: Path) -> Any:
     """Read a file of `torch.save`, if it holds only tensors and plain values."""
-    return torch.load(path, map_location="cpu", weights_only=True)
+    with path.open("rb") as file:
+        is_old_format = file.read(len(OLD_FORMAT_START)) == OLD_FORMAT_START
+    source = _with_binary_integers(path) if is_old_format else path
+    return torch.load(source, map_location="cpu", weights_only=True)
+
+
+def _with_binary_integers(path: Path) -> io.BytesIO:
+    """Return a file of torch's old format, with the integers in its pickles written in binary.
+
+    Python 2 writes those of over 32 bits as text, and an optimiser's state has such keys. torch's
+    safe reader does not know that opcode. The pickles are only parsed here, and never run.
+    """
+    content, pieces, copied = path.read_bytes(), [], 0
+    stream = io.BytesIO(content)
+    for _ in range(OLD_FORMAT_PICKLES):
+        for opcode, value, start in pickletools.genops(stream):
+            if opcode.name == "INT":
+                pieces += [content[copied:start], pickle.dumps(value, protocol=2)[2:-1]]
+                copied = stream.tell()
+    return io.BytesIO(b"".join([*pieces, content[copied:]]))
 
 
 def read_hdf5(path: Path) -> dict[str, Tensor]:

@@ -51,6 +51,12 @@ class TrainingObject:
         radii = radius * np.exp(rng.normal(0.05, 0.15) * np.array([-1, 1]))
         return replace(self, outline=centre + UNIT_CIRCLE * radii, is_part=True)
 
+    def redrawn(self, shift: NDArray[np.float64], growth: NDArray[np.float64]) -> "TrainingObject":
+        """Move the outline by `shift` times its size, and stretch it by `growth`; each (2,)."""
+        corner, size = np.reshape(enclosing_box(self.outline), (2, 2))
+        centre = corner + size / 2
+        return replace(self, outline=centre + shift * size + (self.outline - centre) * growth)
+
     def recoloured(self) -> "TrainingObject":
         """Return the object with its colour channels swapped round."""
         return replace(self, image=np.roll(self.image, 1, axis=2))
@@ -84,7 +90,9 @@ class CropWindow:
     def pasted(self, item: TrainingObject, background: Image, blur_px: tuple[int, int]) -> Image:
         """Crop the object alone, blur it across and down, and paste it on `background`."""
         assert item.mask is not None
-        cutout = self._of(np.dstack([item.image, item.mask * np.uint8(255)]), (0.0,) * 3)
+        with_alpha = np.asarray(cv2.cvtColor(item.image, cv2.COLOR_RGB2RGBA), dtype=np.uint8)
+        with_alpha[..., 3] = item.mask * np.uint8(255)
+        cutout = self._of(with_alpha, (0.0,) * 3)
         blurred = cv2.blur(cutout, blur_px)
         share = blurred[..., 3] * np.float32(1 / 255)
         colours = cv2.cvtColor(blurred, cv2.COLOR_RGBA2RGB)
