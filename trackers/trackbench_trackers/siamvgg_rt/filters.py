@@ -17,10 +17,10 @@ from trackbench_trackers.siamvgg_rt.network import FILTER_CHANNELS
 KERNEL = 5
 RIDGE = 0.05
 BACKGROUND = 0.05  # Cells with a smaller label.
-MEMORY = 24
-LEARN_EVERY = 3  # accepted frames
+MEMORY = 16
+LEARN_EVERY = 4  # accepted frames
 STEPS, FIRST_ROUNDS = 2, 5
-NEW_SHARE, FIRST_SHARE = 0.04, 0.25  # of the memory's weight. The first frame never has less.
+NEW_SHARE, FIRST_SHARE = 0.06, 0.25  # of the memory's weight. The first frame never has less.
 
 
 class OnlineFilters:
@@ -61,7 +61,7 @@ class OnlineFilters:
         self._maps[:, -1], self._labels[:, -1] = maps, labels
 
     def accept(self, slots: Sequence[int]) -> None:
-        """Note that the target was in these slots' held frames, and learn every third of them."""
+        """Note that the target was in these slots' held frames, and learn every fourth of them."""
         self._accepted[list(slots)] += 1
         due = [slot for slot in slots if self._accepted[slot] % LEARN_EVERY == 0]
         for slot in due:

@@ -40,4 +40,4 @@ PAIR_SETTINGS = HardPairSettings(
 )
 SMALL_SETS = {"davis2016": 1.0, "duts": 3.0}
 SIAMVGG_RT = {"short": Recipe("siamvgg-rt", SMALL_SETS, 40_000, 0.01, PAIR_SETTINGS)}
-RESNET_RT = {"short": Recipe("resnet-rt", SMALL_SETS, 64_000, 0.01, PAIR_SETTINGS)}
+RESNET_RT = {"short": Recipe("resnet-rt", SMALL_SETS, 48_000, 0.01, PAIR_SETTINGS)}
