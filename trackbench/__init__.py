@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from trackbench.api.figures import plot, write_report
+    from trackbench.api.arrays import curves, per_frame
+    from trackbench.api.figures import figure, plot, write_report
     from trackbench.api.results import compare, score, table
     from trackbench.api.running import evaluate, run
     from trackbench.api.videos import read_masks, show, track
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from trackbench.core.tracker import BatchTracker, Box, Image, Reply, Tracker
     from trackbench.core.trajectory import Start, Trajectory
     from trackbench.datasets.folders import FolderReader
-    from trackbench.errors import TrackbenchError
+    from trackbench.errors import TrackbenchError, TrackerError
     from trackbench.evaluation.diagnostics import Diagnostics
     from trackbench.experiment.experiment import Experiment
     from trackbench.plugins.interpreter import activated
@@ -71,12 +72,16 @@ __all__ = [
     "Summary",
     "TrackbenchError",
     "Tracker",
+    "TrackerError",
     "Trajectory",
     "activated",
     "compare",
+    "curves",
     "evaluate",
+    "figure",
     "open_dataset",
     "otb_evaluations",
+    "per_frame",
     "plot",
     "read_image",
     "read_masks",
@@ -91,7 +96,8 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.figures": "plot write_report",
+    "api.arrays": "curves per_frame",
+    "api.figures": "figure plot write_report",
     "api.results": "compare score table",
     "api.running": "evaluate run",
     "api.videos": "read_masks show track",
@@ -108,7 +114,7 @@ _MODULES = {
     "core.tracker": "BatchTracker Box Image Reply Tracker",
     "core.trajectory": "Start Trajectory",
     "datasets.folders": "FolderReader",
-    "errors": "TrackbenchError",
+    "errors": "TrackbenchError TrackerError",
     "evaluation.diagnostics": "Diagnostics",
     "experiment.experiment": "Experiment",
     "plugins.interpreter": "activated",

@@ -1,9 +1,12 @@
 """Plots and reports of stored results."""
 
+import multiprocessing
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Unpack
+
+from matplotlib.figure import Figure
 
 from trackbench.api.arguments import Stored, deliver, listed, selection_of
 from trackbench.catalogue.finding import data_root
@@ -14,8 +17,13 @@ from trackbench.errors import TrackbenchError
 from trackbench.evaluation.diagnostics import Diagnostics
 from trackbench.evaluation.leaderboard import Leaderboard
 from trackbench.evaluation.selection import Selection
+from trackbench.report.plots.figure import figure_of
 from trackbench.report.plots.gallery import Gallery
+from trackbench.report.plots.lineup import Lineup
+from trackbench.report.plots.sizes import WEB_PAGE, size_named
+from trackbench.report.published import published_quotes
 from trackbench.report.styles import stored_styles
+from trackbench.runner.devices import cores
 from trackbench.scoring.declarations import PairedPlot
 
 
@@ -25,20 +33,34 @@ def plot(
     *,
     trackers: Iterable[str] = (),
     formats: Iterable[str] = ("png", "pdf", "svg"),
+    only: Iterable[str] = (),
+    size: str | float | None = None,
+    title: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    top: int | None = None,
+    highlight: str | None = None,
+    percent: bool = False,
     budget_ms: float | None = None,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> list[Path]:
-    """Draw every plot that the results allow, as `trackbench plot` does.
+    """Write every plot that the results allow, as `trackbench plot` does.
 
     Args:
         out: The folder to write to.
         formats: Any of `png`, `pdf` and `svg`.
+        only: The names of the plots to draw, such as `success`. By default, all.
+        size: For print: `column`, `half-column`, or a width in inches. All text is 7 pt or more.
+        title: In place of each plot's own, for which `{plot}` in it stands. It may be empty.
+        rename: What to call labels.
+        top: Draw only so many of the best trackers, and the highlighted one.
+        highlight: A label to make stand out.
+        percent: Give shares in the legend as percentages.
         budget_ms: The budget to mark for runs that record none. By default it is 40.
-        jobs: The most processes to draw in. With more than one, a script needs Python's usual
-            `if __name__ == "__main__":` guard.
+        jobs: The most processes to draw in. By default it is one for each core where Python forks,
+            and else one, since a script then needs the usual `if __name__ == "__main__":` guard.
         dataset, trackers, seed, diagnostics, **stored: As for `score`.
 
     Returns:
@@ -50,11 +72,57 @@ def plot(
         >>> plot("demo", trackers=["static"], formats=["svg"])[0].as_posix()
         'plots/demo_ope_success.svg'
     """
-    selection = selection_of(trackers, **stored)
+    selection, measures = selection_of(trackers, **stored), size_named(size)
     board = selection.leaderboard(selection.dataset(dataset))
-    paths = gallery_of(selection, board, budget_ms, seed, jobs).save(Path(out), listed(formats))
+    lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
+    paths = gallery.save(Path(out), listed(formats), listed(only), jobs or _usual_jobs())
     deliver(diagnostics, board.diagnostics)
     return paths
+
+
+def figure(
+    dataset: str,
+    plot: str | None = None,
+    *,
+    trackers: Iterable[str] = (),
+    size: str | float | None = None,
+    title: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    top: int | None = None,
+    highlight: str | None = None,
+    percent: bool = False,
+    budget_ms: float | None = None,
+    seed: int = 0,
+    diagnostics: Diagnostics | None = None,
+    **stored: Unpack[Stored],
+) -> Figure:
+    """Return one plot as a matplotlib figure, to show in a notebook, change or save.
+
+    Args:
+        plot: Its name, such as `success`, `precision_OCC` or `radar`. By default, the first.
+        dataset, trackers, size, title, rename, top, highlight, percent, budget_ms, seed,
+            diagnostics, **stored: As for the function `plot`.
+
+    Returns:
+        A figure with one pair of axes. pyplot does not hold it, so it need not be closed.
+
+    Example:
+        >>> import trackbench
+        >>> _ = trackbench.run("static", "demo")
+        >>> (axes,) = figure("demo", "success", trackers=["static"], size="column").axes
+        >>> axes.get_xlabel(), len(axes.lines[0].get_ydata())
+        ('Overlap threshold', 21)
+    """
+    selection, measures = selection_of(trackers, **stored), size_named(size)
+    board = selection.leaderboard(selection.dataset(dataset))
+    lineup = Lineup(board, stored_styles(selection.results), rename or {}, top, highlight, percent)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, measures, title)
+    charts = gallery.charts([plot] if plot else [])
+    if not charts:
+        raise TrackbenchError(f"the results on {dataset} allow no plot")
+    deliver(diagnostics, board.diagnostics)
+    return figure_of(charts[0], measures)
 
 
 def write_report(
@@ -63,10 +131,12 @@ def write_report(
     *,
     trackers: Iterable[str] = (),
     published: bool = False,
+    quote: Iterable[str] = (),
+    ours: str | None = None,
     thumbnails: int = 3,
     budget_ms: float | None = None,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     diagnostics: Diagnostics | None = None,
     **stored: Unpack[Stored],
 ) -> Path:
@@ -74,9 +144,10 @@ def write_report(
 
     Args:
         out: The file to write.
+        ours: The label by whose loss the sequences are sorted when the page opens.
         thumbnails: How many of each tracker's failures on a sequence get a picture.
         budget_ms, jobs: As for `plot`.
-        dataset, trackers, published, seed, diagnostics, **stored: As for `score`.
+        dataset, trackers, published, quote, seed, diagnostics, **stored: As for `score`.
 
     Returns:
         The file's path.
@@ -87,37 +158,40 @@ def write_report(
         >>> "<h1>demo (synthetic)" in write_report("demo", trackers=["static"]).read_text()
         True
     """
-    from trackbench.report.page.document import render_page
-    from trackbench.report.page.timelines import Timeline, timeline
+    from trackbench.report.page.document import Page
+    from trackbench.report.page.timelines import Timeline, timelines
 
     out, selection = Path(out), selection_of(trackers, **stored)
     if out.suffix.lower() not in (".html", ".htm"):
         raise TrackbenchError(f"the report is a web page, so its name must end in .html: {out}")
-    timelines: dict[Sequence, dict[str, Timeline]] = defaultdict(dict)
+    made: dict[Sequence, dict[str, list[Timeline]]] = defaultdict(dict)
 
     def on_runs(board: Leaderboard, label: str, sequence: Sequence, runs: list[Trajectory]) -> None:
-        timelines[sequence][label] = timeline(sequence, runs[0], board.scorer)
+        made[sequence][label] = timelines(sequence, runs, board.scorer)
 
     board = selection.leaderboard(selection.dataset(dataset), on_runs=on_runs)
-    gallery = gallery_of(selection, board, budget_ms, seed, jobs)
+    lineup = Lineup(board, stored_styles(selection.results))
+    lineup.check(ours)
+    gallery = Gallery(lineup, _paired(selection, board), budget_ms, seed, WEB_PAGE)
+    quotes = published_quotes([board], listed(quote))[0] if published or quote else None
     roots = {"RESULTS": selection.results, "DATA": data_root(selection.data)}
-    page = render_page(gallery, timelines, published, thumbnails, roots)
+    page = Page(gallery, made, quotes, thumbnails, roots, ours).html(jobs or _usual_jobs())
     with replacing(out) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
     deliver(diagnostics, board.diagnostics)
     return out
 
 
-def gallery_of(
-    selection: Selection,
-    board: Leaderboard,
-    budget_ms: float | None = None,
-    seed: int = 0,
-    jobs: int = 1,
-) -> Gallery:
-    """Read all else that a leaderboard's plots need: the looks, and any paired experiments."""
+def _usual_jobs() -> int:
+    """Return all cores, if a new process can start without running the user's script again."""
+    method = multiprocessing.get_start_method(allow_none=True)
+    is_forked = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
+    return cores() if is_forked and not multiprocessing.current_process().daemon else 1
+
+
+def _paired(selection: Selection, board: Leaderboard) -> dict[str, Leaderboard]:
+    """Score the other experiments that a leaderboard's plots set it against."""
     pairs = [one.experiments for one in board.scorer.plots if isinstance(one, PairedPlot)]
     own = board.experiment.name
     names = {name for pair in pairs if own in pair for name in pair} - {own}
-    others = {name: found for name in names if (found := selection.counterpart(board, name))}
-    return Gallery(board, stored_styles(selection.results), others, budget_ms, seed, jobs)
+    return {name: found for name in names if (found := selection.counterpart(board, name))}

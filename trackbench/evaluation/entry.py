@@ -9,9 +9,9 @@ import numpy as np
 from trackbench.core.regions import Floats
 from trackbench.core.sequence import Sequence
 from trackbench.core.trajectory import Trajectory
-from trackbench.errors import TrackbenchError
+from trackbench.evaluation.tally import Tally, tally_of
 from trackbench.scoring.scorer import Scorer
-from trackbench.scoring.speed import call_seconds, speed_figures
+from trackbench.scoring.speed import speed_figures
 from trackbench.scoring.summary import Ratio, Summary
 from trackbench.scoring.vot_rules import tags_and_rest
 from trackbench.store.record import Record
@@ -30,6 +30,8 @@ class Entry:
         speed: Its speed, and the frames that it dropped or left unanswered.
         measures: What the scorer made of each sequence. Only a detailed entry keeps these.
         seconds: The time of every call. Only a detailed entry keeps these.
+        gaps_to_papers: By how much each metric differs under the convention of most papers.
+        averaged_runs: How many folders of runs it is the mean of.
     """
 
     label: str
@@ -44,6 +46,8 @@ class Entry:
     record: Record | None
     measures: dict[Sequence, Any]
     seconds: Floats
+    gaps_to_papers: dict[str, float] = field(default_factory=dict)
+    averaged_runs: int = 1
     _parts: dict[str, Parts] = field(default_factory=dict)
 
     @property
@@ -102,18 +106,21 @@ def score_entry(
     is_detailed: bool = True,
 ) -> Entry | None:
     """Score one tracker, a sequence at a time; None if it has no runs on these `sequences`."""
-    measures: dict[Sequence, Any] = {}
-    all_runs: list[Trajectory] = []
-    unanswered, disturbed = 0, []
-    for sequence, trajectories in runs:
-        try:
-            measures[sequence] = scorer.measure(sequence, trajectories)
-        except TrackbenchError as error:
-            raise TrackbenchError(f"{label}: {error}") from None
-        all_runs += trajectories
-        unanswered += sum(scorer.unanswered(sequence, run) for run in trajectories)
-        if any(run.counters.is_disturbed for run in trajectories):
-            disturbed.append(sequence.name)
+    tally = tally_of(label, runs, scorer)
+    return entry_of(label, tally, scorer, sequences, budget_ms, record, is_detailed)
+
+
+def entry_of(
+    label: str,
+    tally: Tally,
+    scorer: Scorer[Any],
+    sequences: list[Sequence],
+    budget_ms: float | None,
+    record: Record | None,
+    is_detailed: bool,
+) -> Entry | None:
+    """Sum up a tracker's tally; None if it is empty."""
+    measures = {one: tally.measures[one.name] for one in sequences if one.name in tally.measures}
     if not measures:
         return None
     return Entry(
@@ -122,13 +129,14 @@ def score_entry(
         scorer.summarise(list(measures.values())),
         len(measures),
         [sequence.name for sequence in sequences if sequence not in measures],
-        disturbed,
-        any(run.counters.used_language for run in all_runs),
-        speed_figures(all_runs) | {"unanswered_frames": unanswered},
+        tally.disturbed,
+        any(run.counters.used_language for run in tally.timings),
+        speed_figures(tally.timings) | {"unanswered_frames": tally.unanswered},
         budget_ms,
         record,
         measures if is_detailed else {},
-        call_seconds(all_runs) if is_detailed else np.empty(0),
+        np.concatenate([run.seconds for run in tally.timings]) if is_detailed else np.empty(0),
+        {name: total / len(measures) for name, total in tally.gap_sums.items()},
     )
 
 

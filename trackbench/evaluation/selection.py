@@ -1,20 +1,17 @@
 """Choose stored results, and read them into a leaderboard."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trackbench.catalogue.dataset import Dataset
 from trackbench.catalogue.finding import open_dataset
-from trackbench.core.sequence import Sequence
-from trackbench.core.trajectory import Trajectory
 from trackbench.errors import TrackbenchError
-from trackbench.evaluation.entry import score_entry
-from trackbench.evaluation.labels import LabelResults, find_labels, labels_of
+from trackbench.evaluation.label_folders import loose_files
+from trackbench.evaluation.labels import find_labels, labels_of
 from trackbench.evaluation.leaderboard import Leaderboard
-
-OnRuns = Callable[[Leaderboard, str, Sequence, list[Trajectory]], None]
-"""Is shown each label's runs on each sequence, which a leaderboard does not keep."""
+from trackbench.evaluation.scoring_labels import OnRuns, scored
+from trackbench.experiment.conventions import OFFICIAL
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,7 @@ class Selection:
     labels: tuple[str, ...] = ()
     overlap: str = "raster"
     like: str | None = None
+    convention: str = OFFICIAL
 
     def dataset(self, name: str) -> Dataset:
         return open_dataset(name, self.data, self.sequences, like=self.like)
@@ -36,21 +34,33 @@ class Selection:
         self, dataset: Dataset, is_detailed: bool = True, on_runs: OnRuns | None = None
     ) -> Leaderboard:
         """Score the labels. Breakdowns, intervals and plots need details, which cost memory."""
-        board = Leaderboard.empty(dataset, dataset.evaluation(self.experiment), self.overlap)
+        evaluation = dataset.evaluation(self.experiment, convention=self.convention)
+        board = Leaderboard.empty(dataset, evaluation, self.overlap)
         diagnostics, absent = board.diagnostics, []
-        for stored in find_labels(dataset, board.experiment, self.results, self.labels):
-            if not _add(board, stored, is_detailed, on_runs) and not stored.diagnostics.faults:
+        if evaluation.convention != self.convention:
+            diagnostics.notes.append(
+                f"--convention {self.convention} has no way to score {board.experiment.name} on "
+                f"{dataset.name}, so the scores are by {board.scorer.rules}"
+            )
+        labels = find_labels(
+            dataset, board.experiment, self.results, self.labels, evaluation.lengths
+        )
+        for stored, entry in scored(board, labels, evaluation.lengths, is_detailed, on_runs):
+            if entry:
+                board.add(entry)
+            elif not stored.diagnostics.faults:
                 absent.append(stored.explain_absence())
             diagnostics.add(stored.diagnostics)
+        diagnostics.notes += (loose := loose_files(dataset, self.results))
         # A label that was not asked for may well have results for other experiments only.
         (diagnostics.notes if board.entries and not self.labels else diagnostics.faults).extend(
             absent
         )
         if not board.entries:
             raise TrackbenchError(
-                "\n".join(diagnostics.faults)
+                "\n".join(diagnostics.faults + loose)
                 or f"no results in {dataset.result_folders(self.results)[0]}; run a tracker, or "
-                "put a folder of another toolkit's results there"
+                "put another toolkit's results there, in a folder or zip file for each tracker"
             )
         return board
 
@@ -59,7 +69,9 @@ class Selection:
         datasets = [self.dataset(name) for name in dict.fromkeys(names)]
         if not datasets:
             raise TrackbenchError("the list of datasets is empty; name at least one")
-        present = [labels_of(dataset, self.results) for dataset in datasets]
+        present = [
+            labels_of(one, self.results, self.labels) if self.labels else set() for one in datasets
+        ]
         unknown = set(self.labels).difference(*present)
         boards = []
         for dataset, there in zip(datasets, present, strict=True):
@@ -84,28 +96,3 @@ class Selection:
             if message not in diagnostics.notes:
                 diagnostics.notes.append(f"in {experiment}, {message}")
         return found
-
-
-def _add(
-    board: Leaderboard, stored: LabelResults, is_detailed: bool, on_runs: OnRuns | None
-) -> bool:
-    """Score one label, and tell whether it has become an entry."""
-
-    def all_runs() -> Iterator[tuple[Sequence, list[Trajectory]]]:
-        for sequence, runs in stored.read(board.sequences):
-            yield sequence, runs
-            if on_runs:
-                on_runs(board, stored.label, sequence, runs)
-
-    record = stored.record
-    budget_ms = record.budget_ms if record else None
-    try:
-        entry = score_entry(
-            stored.label, all_runs(), board.scorer, board.sequences, budget_ms, record, is_detailed
-        )
-    except TrackbenchError as error:
-        stored.diagnostics.faults.append(str(error))
-        return False
-    if entry:
-        board.add(entry)
-    return entry is not None

@@ -14,7 +14,7 @@ from trackbench.core.text_files import format_rows, read_rows, read_short_lines
 from trackbench.core.trajectory import DECIMALS, Code, Counters, Trajectory
 from trackbench.errors import TrackbenchError
 from trackbench.experiment.experiment import Experiment, FilesBySequence, RunPaths
-from trackbench.store.file_search import files_in, is_matlab
+from trackbench.store.file_search import files_in, is_otb_file
 from trackbench.store.text_runs import read_each
 
 
@@ -61,8 +61,10 @@ class VotFiles:
         is_code = rows.widths == 1
         # Early toolkits wrote code k as NaN,NaN,NaN,-k.
         is_old_code = (rows.widths == 4) & np.isnan(values[:, :3]).all(1) & (values[:, 3] <= 0)
-        stated = np.select([is_code, is_old_code], [np.nan_to_num(values[:, 0]), -values[:, 3]])
-        rows.require(np.isin(stated, (0, 1, 2)), "a region or one of the codes 0, 1 and 2")
+        stated = np.where(is_old_code, -values[:, 3], np.where(is_code, values[:, 0], 0))
+        stated[np.isnan(stated)] = 0
+        is_known = (stated == 0) | (stated == 1) | (stated == 2)
+        rows.require(is_known, "a region or one of the codes 0, 1 and 2")
         replace(rows, values=values).require_regions(is_exempt=is_code)
         values[is_code] = np.nan
         codes = np.where(regions.is_present(values), Code.REPORTED, stated).astype(np.int8)
@@ -72,7 +74,7 @@ class VotFiles:
     def find(self, folder: Path, experiment: str, names: NameIndex) -> FilesBySequence:
         if self.run_names is None:
             found = files_in(folder / experiment, names)
-            return {name: sets for name, sets in found.items() if not is_matlab(sets[0][0])}
+            return {name: sets for name, sets in found.items() if not is_otb_file(sets[0][0])}
         found, pattern = {}, re.compile(rf"[^.].*_{self.run_names}\.(txt|bin)", re.IGNORECASE)
         for runs in sorted(folder.joinpath(experiment).glob("[!.]*/")):
             # As in vot-toolkit, text goes before a `.bin` of the same name.

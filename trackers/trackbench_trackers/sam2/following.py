@@ -10,13 +10,14 @@ from torch import Tensor
 from trackbench import Image
 from trackbench_trackers.sam2.bank import MemoryBank
 from trackbench_trackers.sam2.encoder import Features
+from trackbench_trackers.sam2.first_mask import first_mask
 from trackbench_trackers.sam2.network import Floats, Network, probabilities
 from trackbench_trackers.sam2.regions import *
 from trackbench_trackers.sam2.views import View, search_views
 
 X = dict(context=4.0, long=1.8, least=64, rate=.15, recent=3, stride=1, motion=.0, vel=0., present=0., sure_q=0., sure_p=0., refind=.6,
-  pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0)
-OFF = -10.0
+  pin=0, init='single', clip=0, hard=0, inside=1, initctx=0, search=1, area=0, near=0, vouch=0, gain=0, jump=9)
+X.update(initctx=1.5,clip=1,motion=.3,near=1,vouch=6,sure_q=.5,stride=3,vel=.5)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,13 @@ def _main_parts(logits, expected=None):
     return np.where(stray[labels], -logits, logits), np.r_[edges[kept, :2].min(0), edges[kept, 2:].max(0)]
 
 
+def _lit(crop):
+    if not X['gain']: return crop
+    n = len(crop) // 4
+    level = crop[n:-n:4, n:-n:4].mean()
+    return cv2.convertScaleAbs(crop, alpha=float(np.clip(X['gain'] / max(level, 1), 1, 3)))
+
+
 class CropSegmenter:
     def __init__(self, network: Network, image: Image, prompt: Prompt) -> None:
         self._network, px = network, network.size_px
@@ -54,29 +62,10 @@ class CropSegmenter:
         self._centre, self._size = centre_and_size(prompt.edges)
         self._velocity, self._side = np.zeros(2), self._side_for(self._size)
         view = self._view(self._centre, self._side)
-        features = network.encode(view.cut(image, px))
-        mask = prompt.pixels
-        if not prompt.is_mask:
-            v, f = view, features
-            if X['initctx']:
-                v = self._view(self._centre, max(X['initctx'] * self._size.max(), 32)); f = network.encode(v.cut(image, px))
-            box = (prompt.edges - np.tile(v.corner, 2)) * px / v.side
-            p = network.segment_box(f, box)
-            opts = [(p.logits[0], p.qualities[0], p.pointers[0])]
-            if X['init'] == 'multi':
-                p = network.segment_box(f, box, True)
-                opts += zip(p.logits, p.qualities, p.pointers)
-            ms = [v.paste(o[0], self._frame) for o in opts]
-            k = np.argmax([overlap(edges_of(m), prompt.edges) + o[1] for m, o in zip(ms, opts)])
-            mask, pointer = ms[k], opts[k][2]
-            if X['clip']:
-                mask = mask & prompt.pixels
-            if mask.sum() < 0.1 * prompt.pixels.sum():
-                mask = prompt.pixels
-        self.first_mask = mask
+        features = network.encode(_lit(view.cut(image, px)))
+        self.first_mask = mask = prompt.pixels if prompt.is_mask else first_mask(network, image, prompt)
         cut = (view.cut(mask.view(np.uint8) * np.uint8(255), px, (0,)) > 127).astype(np.float32)
-        if prompt.is_mask or X['initctx']:
-            pointer = network.point_at(features, cut)
+        pointer = network.segment_box(features, view.within(prompt.edges, px)).pointers[0]
         self._bank = MemoryBank(network, network.memorise(features, cut), pointer, X['recent'])
         self._search: Iterator[View] | None = None
         self._since_pin = 0
@@ -91,7 +80,7 @@ class CropSegmenter:
         self._frame = np.array(image.shape[1::-1], dtype=np.float64)
         expected = self._centre + X['vel'] * self._velocity
         found = self._look(image, self._view(expected, self._side), expected)
-        if found is None or found.presence <= X['present']:
+        if found is None or found.presence + X['vouch'] * overlap(found.edges, np.r_[expected - self._size / 2, expected + self._size / 2]) <= X['present']:
             self._search = self._search or search_views(self._centre, self._side, self._frame)
             other = self._look(image, next(self._search), expected) if X['search'] else None
             if other is None or other.confidence < X['refind']:
@@ -99,11 +88,12 @@ class CropSegmenter:
                 return Sighting(None, found.confidence if found else 0.0)
             found = other
         centre, size = centre_and_size(found.edges)
+        jump = abs(np.log(size / self._size)).sum()
         self._velocity = np.zeros(2) if self._search else (self._velocity + centre - self._centre) / 2
         self._centre, self._size, self._search = centre, np.sqrt(size * self._size), None
         self._side *= (self._side_for(size) / self._side) ** X['rate']
         self._since_pin += 1
-        if found.quality > X['sure_q'] and found.presence > X['sure_p']:
+        if found.quality > X['sure_q'] and found.presence > X['sure_p'] and jump < X['jump']:
             soft = probabilities(found.logits, self._network.size_px)
             memory = self._network.memorise(found.features, (soft > .5).astype('f') if X['hard'] else soft)
             self._bank.add(memory, found.pointer, X['stride'])
@@ -113,7 +103,7 @@ class CropSegmenter:
         return Sighting(mask if mask.any() else None, found.confidence)
 
     def _look(self, image, view, centre):
-        features = self._network.encode(view.cut(image, self._network.size_px))
+        features = self._network.encode(_lit(view.cut(image, self._network.size_px)))
         p = self._bank.propose(features)
         cell, origin = view.side / p.logits.shape[1], np.tile(view.corner, 2)
         expected = (np.r_[centre - self._size / 2, centre + self._size / 2] - origin) / cell
