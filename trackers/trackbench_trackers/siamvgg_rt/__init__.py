@@ -1,1 +1,1 @@
-"""`siamvgg-rt`: one small search crop, a box head and an online filter, on SiamVGG's backbone."""
+"""`siamvgg-rt` and `resnet-rt`: one small search crop, a box head and an online filter."""

@@ -102,7 +102,7 @@ class BoxHead(nn.Module):
         nn.init.normal_(self.output.weight, std=0.01)
         self.output.bias = nn.Parameter(torch.tensor([-3.0, 1, 1, 1, 1]))
 
-    def template(self, projected: Tensor, sizes_px: Tensor, at=0) -> Tensor:
+    def template(self, projected: Tensor, sizes_px: Tensor) -> Tensor:
         """Sample unit vectors at the points of centred boxes of `sizes_px` (n, 2); (n, 49, 128)."""
         line = torch.linspace(-GRID_CONTEXT, GRID_CONTEXT, GRID, device=projected.device)
         grid = torch.stack(torch.meshgrid(line, line, indexing="xy"), dim=-1)
@@ -110,7 +110,7 @@ class BoxHead(nn.Module):
         extents, outermost = sizes_px[:, None, None] / (side * STRIDE_PX), 1 - 1 / side
         points = functional.grid_sample(
             projected[:, :MATCHED_CHANNELS].float(),
-            (grid * extents + at).clamp(-outermost, outermost),
+            (grid * extents).clamp(-outermost, outermost),
             align_corners=False,
         )
         return functional.normalize(points.flatten(2).mT, dim=2)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trackbench_trackers.training.pair_settings import HardPairSettings, PairSettings
 
@@ -15,7 +15,8 @@ EXEMPLAR_PX, SEARCH_PX = 88, 176
 class Recipe:
     """A way to train. `mix` says how often each source is drawn from."""
 
-    network: str
+    # Progress files of release 0.2.0 are compared with a recipe's text, which did not name it.
+    network: str = field(repr=False)
     mix: Mapping[str, float]
     pairs: int
     learning_rate: float
@@ -27,7 +28,7 @@ class Recipe:
         return math.ceil(self.pairs / self.batch_size)
 
 
-PAIR_SETTINGS = HardPairSettings(
+PAIRS = PairSettings(
     EXEMPLAR_PX,
     SEARCH_PX,
     max_gap=60,
@@ -38,6 +39,7 @@ PAIR_SETTINGS = HardPairSettings(
     is_deformed=True,
     part_share=0.3,
 )
+HARD_PAIRS = HardPairSettings(**vars(PAIRS))
 SMALL_SETS = {"davis2016": 1.0, "duts": 3.0}
-SIAMVGG_RT = {"short": Recipe("siamvgg-rt", SMALL_SETS, 40_000, 0.01, PAIR_SETTINGS)}
-RESNET_RT = {"short": Recipe("resnet-rt", SMALL_SETS, 48_000, 0.01, PAIR_SETTINGS)}
+SIAMVGG_RT = {"short": Recipe("siamvgg-rt", SMALL_SETS, 40_000, 0.01, PAIRS)}
+RESNET_RT = {"short": Recipe("resnet-rt", SMALL_SETS, 48_000, 0.01, HARD_PAIRS)}

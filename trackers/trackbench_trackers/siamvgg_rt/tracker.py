@@ -34,11 +34,10 @@ SIDE = SEARCH_PX // STRIDE_PX
 FIRST_AUGMENTATIONS = ((1, 0), (-1, 0), (1, 25), (1, -25))
 MOVE_CONFIDENCE = 0.125
 LEARN_CONFIDENCE = 0.25  # It takes this much to resize, too.
-BOX_SHRINK = 0.95
-CORRECTION = 0.0
-TEMPLATE_MIX = 0.0
-TEMPLATE_RATE = 0.1
-ASPECT_PULL = 0.0
+# The head learnt from masks, whose boxes are wider than those that people draw.
+BOX_SHRINK = 0.97
+# Its error of size in the first frame, within these limits, is undone to this power ever after.
+FIRST_ERROR_LIMITS, FIRST_ERROR_POWER = (0.7, 1.4), 0.6
 SMALLEST_PX = 8
 
 
@@ -71,6 +70,7 @@ class RealTimeTracker:
     """Tracks with a head that proposes a box in every cell, and an online filter to help choose.
 
     It follows a target in each of `slots` videos. The numbered steps are those of one frame.
+    Without `weights`, it takes the shipped ones of its `network`.
     """
 
     deterministic = True
@@ -83,10 +83,10 @@ class RealTimeTracker:
         precision: str = "auto",
         device: str = "auto",
         filter_weight: float = 0.6,
-        window_weight: float = 0.4,
+        window_weight: float = 0.55,
         size_rate: float = 0.5,
         slots: int = 1,
-        look_alike_weight: float = 0.0,
+        look_alike_weight: float = 0.5,
     ) -> None:
         check_range("filter_weight", filter_weight, 0, 1)
         check_range("window_weight", window_weight, 0, 1)
@@ -94,10 +94,8 @@ class RealTimeTracker:
         check_range("look_alike_weight", look_alike_weight, 0, 1)
         self._filter_weight, self._size_rate = filter_weight, size_rate
         self._look_alike_weight = look_alike_weight
-        name, path = (
-            self.network,
-            SHIPPED / f"{self.network}.safetensors" if weights is None else Path(weights),
-        )
+        name = self.network
+        path = SHIPPED / f"{name}.safetensors" if weights is None else Path(weights)
         network, calibration = LOADERS[name].load(path)
         network.freeze()
         self.device = where = choose_device(device)
@@ -113,7 +111,6 @@ class RealTimeTracker:
         self._window = priors.jump_penalty(self._cells, window_weight)
         self._targets: dict[int, Target] = {}
         self._templates = torch.zeros(slots, GRID**2, MATCHED_CHANNELS, device=where)
-        self._recent = self._templates.clone()
         self._first_sizes = torch.ones(slots, 2, device=where)  # in a crop
         self._corrections = torch.ones(slots, 2, device=where)
         # The target's size in the next crop, and the look-alike's place and penalty.
@@ -133,7 +130,7 @@ class RealTimeTracker:
         size = torch.tensor(target.size / target.zoom, dtype=torch.float32).to(self.device)
         self._first_sizes[slot] = size
         projected = self._head.project(self._embed(exemplar))
-        self._recent[slot] = self._templates[slot] = self._head.template(projected, size[None])[0]
+        self._templates[slot] = self._head.template(projected, size[None])[0]
 
         side = target.zoom * SEARCH_PX
         crops = [
@@ -145,7 +142,8 @@ class RealTimeTracker:
         self._filters.start(slot, self._filter_features(features), labels)
         _, boxes = self._propose(self._templates[slot, None], size[None], features[:1])
         found = (labels @ boxes[0, :, 2:])[0] / labels.sum()
-        self._corrections[slot] = BOX_SHRINK * (size / found).clamp(0.7, 1.4) ** CORRECTION
+        error = (size / found).clamp(*FIRST_ERROR_LIMITS)
+        self._corrections[slot] = BOX_SHRINK * error**FIRST_ERROR_POWER
         self._confident.discard(slot)
         wait_for(self.device)
 
@@ -185,17 +183,6 @@ class RealTimeTracker:
             target.likeness = min(its_score / score, 1)
             target.centre = np.clip(target.centre + (centre - SEARCH_PX / 2) * zoom, 0, frame)
         if confidence > LEARN_CONFIDENCE:
-            if TEMPLATE_MIX and confidence > 0.4:
-                self._recent[slot].lerp_(
-                    self._head.template(
-                        self._projected,
-                        torch.tensor(size[None]).float(),
-                        torch.tensor(centre[None] * 2 / SEARCH_PX - 1).float(),
-                    )[0],
-                    TEMPLATE_RATE,
-                )
-            a = np.log(size / target.first_size)
-            size = size * np.exp(-ASPECT_PULL * (a - a.mean()))
             growth = (size * zoom / target.size) ** (self._size_rate * confidence)
             smallest = np.minimum(SMALLEST_PX, target.first_size)
             largest = np.maximum(frame, target.first_size)
@@ -203,15 +190,11 @@ class RealTimeTracker:
             self._confident.add(slot)
         return {"region": target.box, "confidence": confidence}
 
-    @without_tf32()
     def _find_boxes(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        """Return what `_move` reads for each slot, in its crop's pixels (slots, 8), and the maps."""
+        """Return what `_move` reads, in each crop's pixels (slots, 8), and the score maps."""
         # 3. The head proposes a score and a box in every cell.
         features = self._embed(crops)
-        templates = torch.nn.functional.normalize(
-            self._templates.lerp(self._recent, TEMPLATE_MIX), dim=2
-        )
-        head_scores, boxes = self._propose(templates, self._first_sizes, features)
+        head_scores, boxes = self._propose(self._templates, self._first_sizes, features)
         boxes[..., 2:] *= self._corrections[:, None]
         # 4. The filter scores every cell too.
         maps = self._filter_features(features)
@@ -231,8 +214,7 @@ class RealTimeTracker:
 
     def _propose(self, templates: Tensor, sizes: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
         """Return the head's score (n, cells), and its box's centre and size (n, cells, 4)."""
-        self._projected = self._head.project(features)
-        compared = self._head.compare(templates, sizes, self._projected)
+        compared = self._head.compare(templates, sizes, self._head.project(features))
         logits, corners = self._head.read(self._tower(compared))
         near, far = corners.flatten(2).mT.chunk(2, dim=2)
         return logits.flatten(1).sigmoid(), torch.cat([(near + far) / 2, far - near], dim=2)
