@@ -48,21 +48,22 @@ def test_it_waits_out_blank_frames_and_finds_the_target_again(tracker, scene):
     assert 0.5 < found["confidence"] <= 1
 
 
-def test_a_fading_target_is_not_given_up_for_its_twin(scene):
+def test_a_look_alike_is_remembered_and_its_place_counts_less(scene):
     (image, *_), ((x, y, width, height), *_) = scene
     patch = crop(image, (x + width / 2, y + height / 2), (width, height), 44, (0, 0, 0))
 
-    def frame(contrast):
+    def frame(*corners):
         pixels = np.full((240, 240, 3), 110, dtype=np.uint8)
-        pixels[100:144, 100:144] = 110 + contrast * (patch - 110.0)
-        pixels[100:144, 150:194] = patch
+        for left, top in corners:
+            pixels[top : top + 44, left : left + 44] = patch
         return pixels
 
     def last_left(**settings):
-        tracker = ResNetRealTime(window_weight=0, filter_weight=0, **settings)
-        tracker.init(frame(1), (100, 100, 44, 44))
-        tracker.update(np.where(np.arange(240)[:, None] < 147, frame(1), frame(1) // 4 * 3))
-        return tracker.update(frame(0.5))["region"][0]
+        tracker = ResNetRealTime(**settings)
+        tracker.init(frame((100, 100)), (100, 100, 44, 44))
+        tracker.update(frame((100, 100), (148, 100)))
+        # The target jumps away, and its twin is now the nearer of the two.
+        return tracker.update(frame((44, 100), (148, 100)))["region"][0]
 
-    assert last_left(look_alike_weight=0) == pytest.approx(150, abs=8)
-    assert last_left() == pytest.approx(100, abs=8)
+    assert last_left(look_alike_weight=0) == pytest.approx(148, abs=8)
+    assert last_left() == pytest.approx(44, abs=8)
