@@ -1,14 +1,10 @@
-"""Render charts as PNG, PDF and SVG, on several cores."""
+"""Render charts as PNG, PDF and SVG."""
 
 import io
 import math
-import multiprocessing
-import os
-import threading
 import warnings
 import zlib
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -20,13 +16,14 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from trackbench.core.parallel import in_parallel, in_parts
 from trackbench.report.plots import plain_text
 from trackbench.report.plots.chart import PAPER, Chart
 from trackbench.report.plots.figure import SETTINGS, Blank
 from trackbench.report.plots.recording import Recording, Replay
 from trackbench.report.plots.sizes import Size
 
-CHARTS_PER_JOB = 3  # Fewer do not pay for a process.
+CHARTS_PER_BATCH = 6
 # Without dates, the same results give the same files.
 METADATA: Any = {
     "pdf": {"CreationDate": None},
@@ -35,21 +32,17 @@ METADATA: Any = {
 
 
 def rendered(
-    charts: Sequence[Chart], size: Size, formats: Sequence[str], jobs: int
+    charts: Sequence[Chart], size: Size, formats: Sequence[str], jobs: int | None
 ) -> list[dict[str, bytes]]:
-    """Return each chart's files, by format."""
-    jobs = max(min(jobs, len(charts) // CHARTS_PER_JOB), 1)
-    most, batches = math.ceil(len(charts) / jobs), []
+    """Return each chart's files, by format. They are drawn in up to `jobs` processes."""
+    batches = []
     for _, group in groupby(charts, lambda chart: chart.grid):  # Such as one for each attribute.
         alike = list(group)
-        batches += [alike[first : first + most] for first in range(0, len(alike), most)]
+        batches += in_parts(alike, math.ceil(len(alike) / CHARTS_PER_BATCH))
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         font = plain_text.write_font(Path(folder)) if "pdf" in formats else None
         render = partial(_render_alike, size=size, formats=formats, pdf_font=font)
-        if jobs == 1:
-            return list(chain.from_iterable(map(render, batches)))
-        with ProcessPoolExecutor(jobs, initializer=_end_with_parent) as pool:
-            return list(chain.from_iterable(pool.map(render, batches)))
+        return list(chain.from_iterable(in_parallel(render, batches, jobs)))
 
 
 def _render_alike(
@@ -90,14 +83,3 @@ def _png(page: Figure) -> bytes:
         dpi=(page.dpi, page.dpi),
     )
     return file.getvalue()
-
-
-def _end_with_parent() -> None:
-    """Have a rendering process end when its parent does, even if that is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()

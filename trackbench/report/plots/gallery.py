@@ -48,9 +48,9 @@ class Gallery:
         return f"{board.dataset.name}_{board.experiment.name}_{chart.name.replace('/', '_')}"
 
     def save(
-        self, folder: Path, formats: Sequence[str], only: Iterable[str] = (), jobs: int = 1
+        self, folder: Path, formats: Sequence[str], only: Iterable[str], jobs: int | None
     ) -> list[Path]:
-        """Write the plots of these names, or all, in up to `jobs` processes."""
+        """Write the plots of these names, or all."""
         if not formats or not set(FORMATS) >= set(formats):
             raise TrackbenchError(f"plots come as {', '.join(FORMATS)}, not as {list(formats)}")
         charts, paths = self.charts(only), []
@@ -68,7 +68,8 @@ class Gallery:
             if name not in found:
                 raise TrackbenchError(f"no plot {name!r} here; choose from {', '.join(found)}")
         charts = [found[name] for name in dict.fromkeys(only or found)]
-        if self.size != WEB_PAGE and (lacking := fonts.missing(one.words for one in charts)):
+        words = "" if self.size == WEB_PAGE else "".join(one.words for one in charts)
+        if lacking := fonts.missing(words):  # A browser has fonts of its own.
             self.lineup.board.diagnostics.notes.append(
                 f"no installed font has {lacking[:10]}, so PNG and PDF show boxes instead. Install "
                 "one, such as Noto Sans CJK for Chinese, Japanese and Korean (fonts-noto-cjk on "

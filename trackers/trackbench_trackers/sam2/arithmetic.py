@@ -18,7 +18,9 @@ QUERIES_AT_ONCE = 400  # This limits the memory that attention's weights take.
 class FloatLinear(nn.Module):
     """A linear layer and its activation, with products in `dtype`."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, activation: str, dtype: torch.dtype, output: torch.dtype) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor, activation: str, dtype: torch.dtype, output: torch.dtype
+    ) -> None:
         super().__init__()
         self.output = output
         self.weight, self.bias = weight.to(dtype), bias.to(dtype)
@@ -70,7 +72,13 @@ class Arithmetic:
     precision: str
     dtype: torch.dtype
 
-    def linear(self, weight: Tensor, bias: Tensor, activation: str = "none", output: torch.dtype = torch.float32) -> nn.Module:
+    def linear(
+        self,
+        weight: Tensor,
+        bias: Tensor,
+        activation: str = "none",
+        output: torch.dtype = torch.float32,
+    ) -> nn.Module:
         """Return a linear layer that gives values of type `output`."""
         if self.precision == "int8":
             return Int8Linear(weight, bias, activation, output)
@@ -82,7 +90,7 @@ class Arithmetic:
         return self.linear(layer.weight, layer.bias, activation, output)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        """Return softmax(queries · keysᵀ / √channels) · values; each (n, heads, tokens, channels)."""
+        """Return softmax(queries · keysᵀ / √width) · values; each (n, heads, tokens, width)."""
         queries, keys, values = (part.to(self.dtype) for part in (queries, keys, values))
         if queries.is_cpu:  # Plain products are up to three times as quick as the fused kernel.
             parts = (queries * queries.shape[-1] ** -0.5).split(QUERIES_AT_ONCE, dim=2)
