@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from trackbench import TrackbenchError
 from trackbench_trackers.inference import int8
+from trackbench_trackers.inference.onednn import WEIGHT_LIMIT
 from trackbench_trackers.inference.precision import FLOAT_FORMATS, learning_precision
 
 ACTIVATIONS = {"none": lambda values: values, "relu": functional.relu, "gelu": functional.gelu}
@@ -39,7 +40,7 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor, activation: str, output: torch.dtype) -> None:
         super().__init__()
-        scale = weight.abs().amax(1).clamp(min=1e-12) / int8.WEIGHT_LIMIT
+        scale = weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LIMIT
         integers = (weight / scale[:, None]).round_().to(torch.int8)
         packed = torch.ops.onednn.qlinear_prepack(integers, None)
         self._weights = packed, scale, torch.zeros(len(scale), dtype=torch.int64), bias
