@@ -82,4 +82,5 @@ def shift_px(peak: int) -> NDArray[np.float64]:
     [8.0, 0.0]
     """
     row, column = divmod(peak, RESPONSE_PX)
-    return (np.array([column, row]) - RESPONSE_PX // 2) * (STRIDE_PX / UPSAMPLING)
+    cells = np.array([column, row], dtype=np.float64) - RESPONSE_PX // 2
+    return cells * (STRIDE_PX / UPSAMPLING)

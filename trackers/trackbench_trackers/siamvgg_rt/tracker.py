@@ -83,7 +83,7 @@ class RealTimeTracker:
         precision: str = "auto",
         device: str = "auto",
         filter_weight: float = 0.6,
-        window_weight: float = 0.55,
+        window_weight: float = 0.4,
         size_rate: float = 0.5,
         slots: int = 1,
         look_alike_weight: float = 0.5,
