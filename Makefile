@@ -3,6 +3,8 @@ VENV ?= .venv
 DATA ?= $(or $(TRACKBENCH_DATA),datasets)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Where Python may not write bytecode, every process would compile the toolkit again.
+COMPILE := $(BIN)/python -m compileall -q trackbench trackers
 
 .PHONY: gpu-check gpu-bundle demo test lint bench
 
@@ -13,6 +15,7 @@ demo: $(VENV)/.installed  ## Run two trackers on generated video, then score and
 	$(BIN)/trackbench score demo
 
 test: $(VENV)/.installed-dev  ## With TRACKBENCH_SHARED set, the tests on real data too
+	$(COMPILE)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 gpu-check: export PYTHONPATH := .:trackers:$(PYTHONPATH)
@@ -40,6 +43,7 @@ $(BIN)/python:
 
 $(VENV)/.installed: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL) .
+	$(COMPILE)
 	touch $@
 
 $(VENV)/.installed-dev: setup.cfg constraints.txt | $(BIN)/python

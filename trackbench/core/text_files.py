@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trackbench.core import limits
+from trackbench.core.fixed_point import parse_fixed_point
 from trackbench.core.regions import Flags, Floats
 from trackbench.core.untidy_text import bad_line, tidy_lines
 from trackbench.errors import TrackbenchError
@@ -119,15 +120,23 @@ def parse_rows(path: Path, text: str, has_keys: bool = False) -> Rows:
     text = text.rstrip("\n ")
     if len(text) >= limits.ROWS and text.count("\n") >= limits.ROWS:
         raise TrackbenchError(f"{path} is past the limit of {limits.ROWS:,} rows")
-    lines = text.split("\n") if text else []
+    comma = "," if "," in text else None
+    values = parse_fixed_point(text, comma) if len(text) <= BLOCK_BYTES else None
+    if values is not None and len(values) == text.count("\n") + 1:  # No blank line was passed over.
+        rows = Rows(path, values, np.full(len(values), values.shape[1]), np.arange(len(values)) + 1)
+    else:
+        rows = _parse_any(path, text.split("\n") if text else [], comma, has_keys)
+    rows.require_coordinates()
+    return rows
+
+
+def _parse_any(path: Path, lines: list[str], comma: str | None, has_keys: bool) -> Rows:
     try:
-        rows = _parse(path, lines, np.arange(len(lines)) + 1, "," if "," in text else None)
+        return _parse(path, lines, np.arange(len(lines)) + 1, comma)
     except ValueError:
         tidy, has_header = tidy_lines(path, lines, has_keys)
         rows = _parse(path, list(tidy.values()), np.array(list(tidy), dtype=np.int64), ",")
-        rows = replace(rows, has_header=has_header)
-    rows.require_coordinates()
-    return rows
+        return replace(rows, has_header=has_header)
 
 
 def read_flags(path: Path) -> Flags:
