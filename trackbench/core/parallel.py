@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 TRIAL_SECONDS = 0.01
-WORTH_SECONDS = 0.12
+WORTH_SECONDS = 0.3
 MOST_PROCESSES = 8
 
 Item = TypeVar("Item")
