@@ -4,12 +4,14 @@ It needs no installed entry points, and downloads nothing.
 """
 
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 from torch import nn
 
 import trackbench
@@ -24,6 +26,7 @@ from trackbench_trackers.mdcnn.trackers import MDNet, SalienceMDCNN
 from trackbench_trackers.salience import training as salience
 from trackbench_trackers.salience.maps import Salience
 from trackbench_trackers.salience.recipes import SALIENCE
+from trackbench_trackers.sam2.tracker import Sam2
 from trackbench_trackers.siamese import training as siamese
 from trackbench_trackers.siamese.recipes import SIAMFC, SIAMVGG
 from trackbench_trackers.siamese.siamfc import SiamFC
@@ -109,6 +112,68 @@ def test_a_batch_outlives_a_frame_that_outgrows_its_buffers(kind, scene):
         together.init(image, tuple(box), slot)
     found = together.update_slots({0: second, 1: huge})[0]
     assert box_in(found) == pytest.approx(box_in(alone.update(second)), abs=0.5)
+
+
+QUEUES_WORK = """
+    import torch
+
+    class T:
+        def init(self, image, box):
+            self.box, self.done = box, torch.cuda.Event()
+            self.update(image)
+
+        def update(self, image):
+            assert self.done.query(), "the last call's work is still running"
+            torch.cuda._sleep(50_000_000)
+            self.done.record()
+            return self.box
+"""
+
+
+@takes_a_real_gpu
+@pytest.mark.parametrize("where", [[], ["--in-process"], ["--python", sys.executable]])
+def test_a_call_is_not_over_until_the_gpu_has_done_its_work(where, cli, plugin, demo_root):
+    run = f"run --dataset demo --sequences blur --device {GPU} --tracker {plugin(QUEUES_WORK)}"
+    assert cli.row(run, "--data", demo_root, *where)["auc"] > 0
+
+
+@takes_a_real_gpu
+def test_batches_from_the_command_line_score_as_single_runs_do(cli, demo_root):
+    run = f"run --dataset demo --device {GPU} --tracker {SiamVGG.__module__}:SiamVGG --name"
+    alone, together = (
+        cli.row(run, f"by{batch}", "--batch", batch, "--data", demo_root) for batch in (1, 4)
+    )
+    assert together["auc"] == pytest.approx(alone["auc"], abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def untrained_sam2(tmp_path_factory):
+    """SAM 2.1 tiny with random weights, which always sees its object. The real ones are 156 MB."""
+    transformers, folder = pytest.importorskip("transformers"), tmp_path_factory.mktemp("sam2")
+    torch.manual_seed(0)
+    model = transformers.Sam2VideoModel(transformers.Sam2VideoConfig())
+    nn.init.constant_(model.mask_decoder.pred_obj_score_head.proj_out.bias, 1)
+    nn.init.constant_(model.mask_decoder.iou_prediction_head.proj_out.bias, 2)
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
+            nn.init.xavier_normal_(layer.weight)
+    model.config.save_pretrained(folder)
+    save_file({k: v.clone() for k, v in model.state_dict().items()}, folder / "model.safetensors")
+    return str(folder)
+
+
+@takes_a_real_gpu
+@pytest.mark.parametrize("whole_frame", [False, True])
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.02), ("auto", 0.2)])
+def test_sam2_finds_the_cpus_masks(whole_frame, precision, tolerance, untrained_sam2, scene):
+    (first, *later), (box, *_) = scene
+    on_gpu = Sam2(untrained_sam2, whole_frame, 256, precision, GPU)
+    on_cpu = Sam2(untrained_sam2, whole_frame, 256, "float32", "cpu")
+    for tracker in (on_gpu, on_cpu):
+        tracker.init(first, box)
+    for image in later[:2]:
+        found, expected = (tracker.update(image)["region"] for tracker in (on_gpu, on_cpu))
+        assert (found ^ expected).sum() < tolerance * expected.sum()
 
 
 @pytest.mark.parametrize("design", RESPONSE_NORMS)
@@ -206,6 +271,17 @@ def test_a_trainer_writes_weights_that_run(
     else:
         trained.init(first, tuple(box))
         assert np.isfinite(box_in(trained.update(second))).all()
+
+
+@takes_a_real_gpu
+def test_a_trainer_joins_a_process_group_over_nccl(small_sets, monkeypatch):
+    group = {"LOCAL_RANK": 0, "RANK": 0, "WORLD_SIZE": 1, "MASTER_PORT": 0}
+    for name, value in (group | {"MASTER_ADDR": "127.0.0.1"}).items():
+        monkeypatch.setenv(name, str(value))
+    out = Path("trained.safetensors")
+    options = TrainingOptions(Path("datasets"), out, device=GPU)
+    siamese.TRAINER.train(options, brief(SIAMFC["paper"]))
+    assert SiamFC(weights=out, device=GPU).precision == "float16"
 
 
 @takes_a_real_gpu
