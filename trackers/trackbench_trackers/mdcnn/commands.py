@@ -31,7 +31,7 @@ multi_domain_options = combined(
 
 
 @click.command()
-@training_options("checkpoints/mdnet.safetensors")
+@training_options("checkpoints/mdnet.safetensors", MDNET)
 @multi_domain_options
 @click.option(
     "--start",
@@ -48,7 +48,7 @@ def mdnet(**options: Any) -> None:
 
 
 @click.command()
-@training_options("checkpoints/salience-mdcnn.safetensors")
+@training_options("checkpoints/salience-mdcnn.safetensors", SALIENCE_MDCNN)
 @multi_domain_options
 @SALIENCE
 @click.option("--transferred", type=LAYERS, help="Layers from the salience network.  [default: 3]")
@@ -60,7 +60,7 @@ def salience_mdcnn(**options: Any) -> None:
 
 
 @click.command()
-@training_options("checkpoints/salience-ablation")
+@training_options("checkpoints/salience-ablation", SALIENCE_MDCNN)
 @multi_domain_options
 @SALIENCE
 @click.option("--layers", default="0,1,2,3,4", show_default=True, help="Counts to compare.")

@@ -14,7 +14,7 @@ HEADINGS = ("Overall error", "Average error", "MAE", "F-measure")
 
 
 @click.command("salience")
-@training_options("checkpoints/salience.safetensors")
+@training_options("checkpoints/salience.safetensors", SALIENCE)
 @click.option("--steps", type=POSITIVE)
 def train(**options: Any) -> None:
     """Train the salience network, starting from VGG-16. Repeat the command to resume."""

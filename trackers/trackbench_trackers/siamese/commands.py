@@ -11,7 +11,7 @@ from trackbench_trackers.training.options import POSITIVE, chosen, training_opti
 
 def _command(name: str, recipes: Mapping[str, Recipe], summary: str) -> click.Command:
     @click.command(name, help=f"{summary} Repeat the command to resume.")
-    @training_options(f"checkpoints/{name}.safetensors")
+    @training_options(f"checkpoints/{name}.safetensors", recipes)
     @click.option("--pairs", type=POSITIVE, help="How many to train on, over all epochs.")
     @click.option("--batch-norm/--no-batch-norm", default=None, help="In the backbone.")
     @click.option(

@@ -11,13 +11,11 @@ from trackbench_trackers.training.options import POSITIVE, chosen, training_opti
 
 def _command(name: str, recipes: Mapping[str, Recipe], backbone: str) -> click.Command:
     @click.command(name, help=f"Train the box head of {name}. Repeat the command to resume.")
-    @training_options(f"checkpoints/{name}.safetensors", backbone)
+    @training_options(f"checkpoints/{name}.safetensors", recipes, backbone)
     @click.option("--pairs", type=POSITIVE, help="How many to train on.")
     def command(**options: Any) -> None:
         from trackbench_trackers.siamvgg_rt.training import TRAINER
 
-        if options["recipe"] not in recipes:
-            raise click.UsageError(f"{name} is from no paper; its only recipe is short")
         TRAINER.train(*chosen(recipes, **options))
 
     return command

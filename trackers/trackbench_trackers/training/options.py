@@ -49,15 +49,17 @@ def _ratios(
     return ratios
 
 
-def training_options(out: str, backbone: str = "vgg16") -> Callable[[Command], Command]:
+def training_options(
+    out: str, recipes: Mapping[str, object], backbone: str = "vgg16"
+) -> Callable[[Command], Command]:
     """Add the options that `chosen` reads. Those without a default override the recipe."""
     return combined(
         click.option(
             "--recipe",
-            type=click.Choice(["short", "paper"]),
-            default="short",
+            type=click.Choice(list(recipes)),
+            default=next(iter(recipes)),
             show_default=True,
-            help="short made the shipped weights, on a CPU. paper is the published one.",
+            help="The default made the shipped weights, on a CPU.",
         ),
         click.option(
             "--data",
