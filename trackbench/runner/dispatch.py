@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -63,6 +63,7 @@ class Dispatch:
     reused: list[str] = field(default_factory=list)
     _open: dict[Sequence, _Task] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
+    _filling: threading.Lock = field(default_factory=threading.Lock)
 
     def drive(self, executor: Executor, batch: int) -> None:
         """Keep an executor busy with `batch` jobs until none are left."""
@@ -70,8 +71,10 @@ class Dispatch:
         latest: list[Job] = []
         with suppress(Cancelled, _UnlikeWorker):
             while not self.stop.is_set():
-                while len(jobs) < batch and (job := self._take([*jobs, *latest])):
-                    jobs.append(job)
+                # Threads that filled their batches at once could leave them all short.
+                with self._filling if batch > 1 else nullcontext():
+                    while len(jobs) < batch and (job := self._take([*jobs, *latest])):
+                        jobs.append(job)
                 if not jobs:
                     return
                 if not latest:  # A worker that does not match is found before it spends any time.
